@@ -1,0 +1,3 @@
+add_subdirectory(shm)
+add_subdirectory(verbs)
+add_subdirectory(tcp)

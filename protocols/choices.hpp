@@ -1,0 +1,17 @@
+// The ways in which a message can travel, with the names that settings and statistics use for them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace verbatim::protocols {
+
+enum class Protocol : std::uint8_t { eager, hybrid, sender, receiver };
+inline constexpr std::array<std::string_view, 4> protocol_names{"eager", "hybrid", "sender", "receiver"};
+
+/// How a message moves that is non-contiguous on either side.
+enum class Scheme : std::uint8_t { pipeline, gather, scatter, direct, whole };
+inline constexpr std::array<std::string_view, 5> scheme_names{"pipeline", "gather", "scatter", "direct", "whole"};
+
+}  // namespace verbatim::protocols

@@ -1,0 +1,136 @@
+// What the progress engine needs from a network. Shared memory, verbs, TCP and the tests' simulated fabric implement
+// it. Nothing here blocks, and one thread calls at a time. A fault that ends the job is thrown as an exception.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "datatype/range.hpp"
+
+namespace verbatim::protocols {
+
+using datatype::Range;
+
+/// A rank of the whole job, as opposed to a rank in some communicator.
+enum class PeerId : std::int32_t {};
+constexpr std::size_t index_of(PeerId peer) { return static_cast<std::size_t>(peer); }
+
+/// What a peer must present to reach exposed memory.
+enum class RemoteKey : std::uint64_t {};
+/// The engine's name for a read or a write, handed back when it completes.
+enum class Token : std::uint64_t {};
+
+enum class Access { read, write };
+
+/// Memory that peers can reach, until it is withdrawn.
+struct Exposure {
+  RemoteKey key{};
+  void* handle = nullptr;  ///< The transport's own.
+};
+
+/// Memory of the transport's that peers can always read and write, and that needs no registration.
+struct Staging {
+  std::byte* data = nullptr;
+  std::size_t size = 0;
+  RemoteKey key{};
+};
+
+/// One read or write. The two lists hold the same number of bytes, and no empty range.
+struct Transfer {
+  std::span<const Range> local;
+  std::span<const Range> remote;
+  RemoteKey key{};
+  Token token{};
+};
+
+/// The most ranges that the engine puts in either list of a transfer.
+inline constexpr std::size_t max_transfer_ranges = 512;
+
+/// Whether a packet may overtake the data of writes that were accepted before it. Packets never overtake each other.
+enum class Ordering { among_packets, after_writes };
+
+/// A transport's limits and costs, from which the engine selects protocols and schemes. All sizes are in bytes.
+/// Ranks that talk through one transport must agree on them.
+struct Costs {
+  /// The largest packet, the engine's header included. At least 256.
+  std::size_t max_packet = 0;
+  /// Up to this size, copying a message through packets beats a handshake.
+  std::size_t eager_limit = 0;
+  /// Up to this size, a copy into staging memory is worth not waiting for the receiver.
+  std::size_t hybrid_limit = 0;
+  /// Blocks of a layout are gathered or scattered in place from this length up, and packed below it.
+  std::size_t min_gather_block = 0;
+  /// Likewise for the other rank's blocks, each of which takes a request of its own.
+  std::size_t min_remote_block = 0;
+  /// How much is packed into staging memory at a time.
+  std::size_t segment = 0;
+  /// The most that one read or write should carry, so that registration overlaps the wire.
+  std::size_t max_transfer = 0;
+  /// False where a read or a write is served by the peer's processor, as on TCP.
+  bool one_sided = false;
+  /// Set where two processors copying through packets beat one doing a read or a write: the nanoseconds for which to
+  /// wait for the peer's help before going on alone. Such a transport has claim words.
+  std::optional<std::int64_t> patience;
+};
+
+/// Receives what `Transport::poll` finds. It may call any function of the transport but `poll`.
+class Events {
+ public:
+  /// The packet is aligned to 8 bytes, and lent until this returns.
+  virtual void on_packet(PeerId from, std::span<const std::byte> packet) = 0;
+  /// A read's data has landed, or a write's local memory may be used again.
+  virtual void on_transfer_done(Token token) = 0;
+
+ protected:
+  ~Events() = default;
+};
+
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual const Costs& costs() const = 0;
+
+  /// Lends space for a packet, aligned to 8 bytes. Null means "try again after polling": there is no room, or the
+  /// connection that this call began is not made yet. Nothing else is called before the matching `send_packet`.
+  virtual std::byte* reserve_packet(PeerId to, std::size_t size) = 0;
+  /// Sends the reserved packet, whose size is unchanged. Packets to one peer arrive in order.
+  virtual void send_packet(PeerId to, std::size_t size, Ordering ordering) = 0;
+
+  /// Lets `peer` read or write the range. Empty if that is not possible now, or would cost more than copying.
+  virtual std::optional<Exposure> expose(PeerId peer, Range range, Access access) = 0;
+  virtual void withdraw(const Exposure& exposure) = 0;
+
+  /// At least `size` bytes for transfers with `peer`. Empty if there is not enough now.
+  virtual std::optional<Staging> acquire_staging(PeerId peer, std::size_t size) = 0;
+  virtual void release_staging(const Staging& staging) = 0;
+
+  /// Starts on the transfer, and returns how many of its leading bytes were accepted; 0 means "try again after
+  /// polling". Each call that accepts bytes completes once, in a later `poll`. The local ranges are any memory of this
+  /// process: the transport registers them, or copies them through memory of its own.
+  virtual std::size_t write(PeerId to, const Transfer& transfer) = 0;
+  virtual std::size_t read(PeerId from, const Transfer& transfer) = 0;
+
+  /// Counters that belong to `owner`, which may be this rank, and that its peers can update too. They start at 0.
+  virtual std::span<std::atomic<std::uint64_t>> claim_words(PeerId /*owner*/) { return {}; }
+
+  /// Delivers what has arrived or completed. Returns whether anything happened.
+  virtual bool poll(Events& events) = 0;
+  /// Whether every packet sent so far will reach its peer without another call here.
+  virtual bool is_flushed() = 0;
+
+  /// Returns a descriptor that becomes readable when there is something to poll, or nothing if there already is or
+  /// soon will be. The caller may then block on it, with a timeout. Either way it calls `end_sleep` next.
+  virtual std::optional<int> begin_sleep() = 0;
+  virtual void end_sleep() = 0;
+};
+
+}  // namespace verbatim::protocols

@@ -1,0 +1,3 @@
+#include "tests/support/run_tests.hpp"
+
+int main(int argc, char** argv) { return verbatim::tests::run_tests(argc, argv); }
