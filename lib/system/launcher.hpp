@@ -9,6 +9,9 @@
 
 namespace verbatim::system {
 
+/// The name of this host, for messages.
+std::string host_name();
+
 /// This rank's line to whatever started the job. Failures are thrown as `std::runtime_error`.
 class Launcher {
  public:

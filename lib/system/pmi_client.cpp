@@ -1,0 +1,139 @@
+#include "lib/system/pmi_client.hpp"
+
+#include <poll.h>
+
+#include <cstdio>
+#include <map>
+#include <stdexcept>
+
+#include "lib/system/host_map.hpp"
+#include "lib/system/pmi_wire.hpp"
+#include "lib/system/text.hpp"
+
+namespace verbatim::system {
+namespace {
+
+bool succeeded(const PmiLine& reply) { return reply["rc"].empty() || reply["rc"] == "0"; }
+
+std::string key_of(int rank, std::string_view key) { return std::to_string(rank) + '-' + std::string(key); }
+
+class PmiClient final : public Launcher {
+ public:
+  PmiClient(Descriptor socket, int rank, int size) : channel_(std::move(socket)), rank_(rank), size_(size) {
+    require("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+    store_ = require("cmd=get_my_kvsname", "my_kvsname")["kvsname"];
+    auto described = HostMap::parse(get("PMI_process_mapping").value_or(""));
+    hosts_ = described ? std::move(*described) : exchange_host_names();
+  }
+
+  std::string_view name() const override { return "PMI-1"; }
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  int app_number() override { return parse_int(require("cmd=get_appnum", "appnum")["appnum"]).value_or(0); }
+  int host_of(int rank) const override { return hosts_.host_of(rank); }
+
+  void publish(std::string_view key, std::string_view value) override {
+    require("cmd=put kvsname=" + store_ + " key=" + key_of(rank_, key) + " value=" + encode_pmi_value(value),
+            "put_result");
+  }
+
+  std::string fetch(int rank, std::string_view key) override {
+    if (auto value = decode_pmi_value(get(key_of(rank, key)).value_or(""))) return *value;
+    throw std::runtime_error("rank " + std::to_string(rank) + " has not published \"" + std::string(key) +
+                             "\"; do all ranks have the same library and VERBATIM_ settings?");
+  }
+
+  void barrier(const std::function<bool()>& meanwhile) override {
+    send("cmd=barrier_in");
+    in_barrier_ = true;
+    while (in_barrier_) {
+      const int patience = !meanwhile ? -1 : meanwhile() ? 0 : 1;
+      if (!in_barrier_) break;
+      if (const auto stray = next_reply(patience)) throw_bad_reply("cmd=barrier_in", *stray);
+    }
+  }
+
+  void finalize() override { require("cmd=finalize", "finalize_ack"); }
+
+  [[noreturn]] void abort(int exit_status) override {
+    std::fflush(nullptr);
+    // Leaving at once could make the launcher report a lost rank instead of this status.
+    if (channel_.send("cmd=abort exitcode=" + std::to_string(exit_status))) wait_for_input(1000);
+    ::_exit(exit_status);
+  }
+
+ private:
+  [[noreturn]] static void throw_lost() { throw std::runtime_error("the connection to the launcher was lost"); }
+
+  [[noreturn]] static void throw_bad_reply(const std::string& request, const PmiLine& reply) {
+    throw std::runtime_error("the launcher answered \"" + request + "\" with \"" + reply.text() + '"');
+  }
+
+  void send(const std::string& request) {
+    if (!channel_.send(request)) throw_lost();
+  }
+
+  bool wait_for_input(int milliseconds) {
+    pollfd watched{channel_.descriptor(), POLLIN, 0};
+    return ::poll(&watched, 1, milliseconds) > 0;
+  }
+
+  /// The end of a barrier can arrive ahead of the reply to a fetch made meanwhile, so it is noted and not returned.
+  std::optional<PmiLine> next_reply(int milliseconds) {
+    auto line = channel_.next_line();
+    if (!line && wait_for_input(milliseconds)) {
+      if (!channel_.receive()) throw_lost();
+      line = channel_.next_line();
+    }
+    if (!line || (*line)["cmd"] != "barrier_out") return line;
+    in_barrier_ = false;
+    return std::nullopt;
+  }
+
+  PmiLine ask(const std::string& request, std::string_view reply_name) {
+    send(request);
+    std::optional<PmiLine> reply;
+    while (!reply) reply = next_reply(-1);
+    if ((*reply)["cmd"] != reply_name) throw_bad_reply(request, *reply);
+    return *reply;
+  }
+
+  PmiLine require(const std::string& request, std::string_view reply_name) {
+    PmiLine reply = ask(request, reply_name);
+    if (!succeeded(reply)) throw_bad_reply(request, reply);
+    return reply;
+  }
+
+  std::optional<std::string> get(const std::string& key) {
+    const PmiLine reply = ask("cmd=get kvsname=" + store_ + " key=" + key, "get_result");
+    if (!succeeded(reply)) return std::nullopt;
+    return std::string(reply["value"]);
+  }
+
+  /// For launchers that give no mapping, as when it would be too long for one value.
+  HostMap exchange_host_names() {
+    publish("host", host_name());
+    barrier({});
+    HostMap hosts;
+    std::map<std::string, int> numbers;
+    for (int rank = 0; rank < size_; ++rank) {
+      hosts.append(numbers.emplace(fetch(rank, "host"), static_cast<int>(numbers.size())).first->second);
+    }
+    return hosts;
+  }
+
+  PmiChannel channel_;
+  int rank_;
+  int size_;
+  std::string store_;
+  HostMap hosts_;
+  bool in_barrier_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> connect_pmi(Descriptor socket, int rank, int size) {
+  return std::make_unique<PmiClient>(std::move(socket), rank, size);
+}
+
+}  // namespace verbatim::system
