@@ -1,0 +1,26 @@
+add_executable(mpiexec
+  mpiexec/binding.cpp mpiexec/job.cpp mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp mpiexec/pmi_server.cpp
+  mpiexec/process.cpp)
+set_source_files_properties(mpiexec/main.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpiexec PRIVATE verbatim_topology)
+if(NOT VERBATIM_SANITIZE)
+  # Loading the C++ library would take a millisecond from the start of every job.
+  target_link_options(mpiexec PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+install(TARGETS mpiexec DESTINATION bin)
+
+function(add_wrapper name compiler compiler_variable)
+  configure_file(wrapper.in ${PROJECT_BINARY_DIR}/bin/${name} @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endfunction()
+
+function(add_alias name original)
+  file(CREATE_LINK ${original} ${PROJECT_BINARY_DIR}/bin/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endfunction()
+
+add_wrapper(mpicc ${CMAKE_C_COMPILER} VERBATIM_CC)
+add_wrapper(mpicxx ${CMAKE_CXX_COMPILER} VERBATIM_CXX)
+add_alias(mpic++ mpicxx)
+add_alias(mpiCC mpicxx)
+add_alias(mpirun mpiexec)

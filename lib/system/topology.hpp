@@ -1,0 +1,26 @@
+// The processors of this host, from hwloc. Its load takes milliseconds, so ranks that need only shared memory skip it.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace verbatim::system {
+
+/// The operating system's numbers of some hardware threads.
+using CpuSet = std::set<int>;
+
+enum class Level { hwthread, core, numa, package };
+
+/// What this thread's affinity and cgroup allow. This alone needs no topology.
+CpuSet allowed_cpus();
+/// Returns false, with `errno` set, if the kernel refuses.
+bool bind_to(const CpuSet& cpus);
+
+/// The allowed hardware threads of each core or other part that has any, with neighbours next to each other.
+std::vector<CpuSet> allowed_parts(Level level);
+
+/// The hardware threads that are closest to an RDMA adapter. Empty if the host does not say.
+CpuSet cpus_near_adapter(const std::string& device);
+
+}  // namespace verbatim::system

@@ -1,0 +1,305 @@
+#include "tools/mpiexec/job.hpp"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "lib/system/errors.hpp"
+#include "lib/system/launcher.hpp"
+#include "lib/system/text.hpp"
+#include "tools/mpiexec/binding.hpp"
+#include "tools/mpiexec/output.hpp"
+#include "tools/mpiexec/pmi_server.hpp"
+#include "tools/mpiexec/process.hpp"
+
+namespace verbatim::tools {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using system::Descriptor;
+
+/// How long ranks get between a request to end and SIGKILL.
+constexpr auto grace = 1s;
+/// How long an unfinished line waits before a terminal shows it as a prompt.
+constexpr auto prompt_delay = 100ms;
+constexpr int timeout_status = 124;
+
+Inheritance capture_inheritance() {
+  Inheritance inheritance;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const char* equals = std::strchr(*entry, '=');
+    if (equals != nullptr) inheritance.environment.emplace(std::string(*entry, equals - *entry), equals + 1);
+  }
+  ::sigprocmask(SIG_BLOCK, nullptr, &inheritance.signal_mask);
+  ::getrlimit(RLIMIT_NOFILE, &inheritance.open_files);
+  return inheritance;
+}
+
+Descriptor catch_signals() {
+  sigset_t caught;
+  ::sigemptyset(&caught);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT}) {
+    // What the caller chose to ignore, as nohup does, stays ignored.
+    struct sigaction action{};
+    ::sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) ::sigaddset(&caught, signal);
+  }
+  ::signal(SIGCHLD, SIG_DFL);
+  ::sigaddset(&caught, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &caught, nullptr);
+  Descriptor signals(::signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals) system::throw_errno("cannot catch signals");
+  return signals;
+}
+
+std::string describe_signal(int signal) {
+  return "signal " + std::to_string(signal) + " (" + ::strsignal(signal) + ')';
+}
+
+std::string describe_binding(const system::CpuSet& cpus) {
+  std::string list;
+  for (const int cpu : cpus) list.append(list.empty() ? "" : ",").append(std::to_string(cpu));
+  return cpus.empty() ? "is not bound" : "is bound to processors " + list;
+}
+
+class Job {
+ public:
+  Job(const Options& options, const Inheritance& inheritance, int size) : signals_(catch_signals()), pmi_(size) {
+    const auto bindings = plan_bindings(options, size);
+    for (int app_number = 0; const Program& program : options.programs) {
+      for (int i = 0; i < *program.ranks; ++i) {
+        const int rank = static_cast<int>(ranks_.size());
+        RankPlan plan{rank, program, program.environment, bindings.empty() ? system::CpuSet{} : bindings[rank]};
+        plan.variables.insert(options.environment.begin(), options.environment.end());
+        plan.variables["PMI_RANK"] = std::to_string(rank);
+        plan.variables["PMI_SIZE"] = std::to_string(size);
+        if (options.report_bindings) say(name_of(rank) + ' ' + describe_binding(plan.cpus));
+        adopt(start_process(plan, inheritance), program, app_number, options.label);
+      }
+      ++app_number;
+    }
+    if (options.timeout_seconds) deadline_ = Clock::now() + std::chrono::seconds(*options.timeout_seconds);
+  }
+
+  int run() {
+    while (running_ > 0) step();
+    for (OutputStream& stream : streams_) {
+      while (stream.read_into(output_) && !output_.is_full()) {
+      }
+      stream.pass_on_unfinished_line(output_);
+      flush_output();
+    }
+    if (!verdict_.empty()) say(verdict_);
+    flush_output();
+    return status_.value_or(0);
+  }
+
+ private:
+  struct Rank {
+    const Program& program;
+    pid_t id;
+    Descriptor lifeline;
+    bool running = true;
+  };
+
+  static std::string name_of(int rank) { return "rank " + std::to_string(rank) + " on " + system::host_name(); }
+  void say(const std::string& message) { output_.push(STDERR_FILENO, "mpiexec: " + message + '\n'); }
+
+  void adopt(Process process, const Program& program, int app_number, bool labelled) {
+    const std::string label = labelled ? '[' + std::to_string(ranks_.size()) + "] " : "";
+    pmi_.add_rank(std::move(process.pmi), app_number);
+    streams_.emplace_back(std::move(process.output), STDOUT_FILENO, label);
+    streams_.emplace_back(std::move(process.errors), STDERR_FILENO, label);
+    ranks_.push_back({program, process.id, std::move(process.lifeline)});
+    ++running_;
+  }
+
+  /// Waits for something to happen, and deals with it.
+  void step() {
+    std::vector<pollfd> watched{{signals_.get(), POLLIN, 0}, {output_.waiting_for().value_or(-1), POLLOUT, 0}};
+    const int size = static_cast<int>(ranks_.size());
+    for (int rank = 0; rank < size; ++rank) watched.push_back({pmi_.descriptor(rank), POLLIN, 0});
+    for (const auto& stream : streams_) watched.push_back({output_.is_full() ? -1 : stream.descriptor(), POLLIN, 0});
+
+    const bool may_be_prompt = to_terminal_ && streams_.front().has_unfinished_line();
+    const int ready = wait(watched, may_be_prompt ? prompt_delay : 1h);
+    if (ready == 0 && may_be_prompt) streams_.front().pass_on_unfinished_line(output_);
+
+    // Deaths come first, so that a rank that crashed is blamed before those that noticed.
+    if (watched[0].revents != 0) handle_signals();
+    auto event = watched.begin() + 2;
+    for (int rank = 0; rank < size; ++rank) {
+      if ((event++)->revents != 0) serve(rank);
+    }
+    for (OutputStream& stream : streams_) {
+      if ((event++)->revents != 0) stream.read_into(output_);
+    }
+    write_output();
+    if (left_early_ && pmi_.is_in_barrier()) fail(*left_early_, 1, "exited while others wait for it in MPI_Init");
+    if (deadline_ && Clock::now() >= *deadline_) pass_deadline();
+  }
+
+  int wait(std::vector<pollfd>& watched, std::chrono::milliseconds patience) const {
+    if (deadline_) {
+      patience = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()), 0ms, patience);
+    }
+    return ::poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+  }
+
+  void write_output() {
+    if (output_.write_some()) return;
+    if (errno == EPIPE) return end(128 + SIGPIPE, "");
+    end(1, std::string("cannot write the job's output: ") + std::strerror(errno));
+  }
+
+  /// After a signal or the timeout, a reader gets only a short time to take the rest.
+  void flush_output() {
+    for (write_output(); output_.waiting_for(); write_output()) {
+      std::vector<pollfd> watched{{signals_.get(), POLLIN, 0}, {*output_.waiting_for(), POLLOUT, 0}};
+      if (ending_ && !interrupted_) deadline_.reset();
+      if (wait(watched, interrupted_ && !deadline_ ? 0ms : 1h) == 0) {
+        if (interrupted_) return;
+        if (deadline_ && Clock::now() >= *deadline_) pass_deadline();
+      }
+      handle_signals();
+    }
+  }
+
+  void serve(int rank) {
+    const auto line = pmi_.serve(rank);
+    if (!line) return;
+    if ((*line)["cmd"] == "abort") {
+      const int code = system::parse_int((*line)["exitcode"]).value_or(1);
+      fail(rank, code != 0 && code % 256 == 0 ? 1 : code, "aborted the job with code " + std::to_string(code));
+    } else if ((*line)["cmd"] == "start_failed") {
+      const Program& program = ranks_[rank].program;
+      const int cause = system::parse_int((*line)["errno"]).value_or(0);
+      const std::string step = (*line)["step"] == "program"  ? "run \"" + program.arguments[0] + '"'
+                               : (*line)["step"] == "folder" ? "enter \"" + program.folder.value_or("") + '"'
+                                                             : "be bound (try --bind-to none)";
+      fail(rank, cause == ENOENT ? 127 : 126, "cannot " + step + ": " + std::strerror(cause));
+    } else {
+      fail(rank, 1, "made a request that is not PMI-1: " + line->text());
+    }
+  }
+
+  void handle_signals() {
+    signalfd_siginfo caught{};
+    while (::read(signals_.get(), &caught, sizeof caught) > 0) {
+      const int signal = static_cast<int>(caught.ssi_signo);
+      switch (signal) {
+        case SIGCHLD: reap(static_cast<pid_t>(caught.ssi_pid)); break;
+        case SIGPIPE: break;  // The write fails too.
+        case SIGUSR1:
+        case SIGUSR2:
+        case SIGCONT: signal_ranks(signal); break;
+        case SIGTSTP:
+          signal_ranks(SIGSTOP);
+          ::raise(SIGSTOP);
+          break;
+        default: interrupted_ = true; end(128 + signal, "the job was ended by " + describe_signal(signal), signal);
+      }
+    }
+  }
+
+  /// Signals merge, and the one that is delivered names the child that ended first.
+  void reap(pid_t first) {
+    for (const pid_t wanted : {first, -1}) {
+      int status = 0;
+      for (pid_t id = 0; (id = ::waitpid(wanted, &status, WNOHANG)) > 0;) {
+        const auto rank = std::ranges::find(ranks_, id, &Rank::id);
+        if (rank != ranks_.end()) judge_exit(static_cast<int>(rank - ranks_.begin()), status);
+      }
+    }
+  }
+
+  void judge_exit(int rank, int status) {
+    ranks_[rank].running = false;
+    --running_;
+    serve(rank);
+    const PmiServer::Stage stage = pmi_.stage(rank);
+    if (WIFSIGNALED(status)) {
+      fail(rank, 128 + WTERMSIG(status), "was killed by " + describe_signal(WTERMSIG(status)));
+    } else if (WEXITSTATUS(status) != 0) {
+      const std::string cause = "exited with status " + std::to_string(WEXITSTATUS(status));
+      // After MPI_Finalize the others no longer need this rank, and may still be writing their results.
+      if (stage == PmiServer::Stage::finalized) return record(WEXITSTATUS(status), name_of(rank) + ' ' + cause);
+      fail(rank, WEXITSTATUS(status), cause);
+    } else if (stage == PmiServer::Stage::initialized) {
+      fail(rank, 1, "exited without calling MPI_Finalize");
+    } else if (stage == PmiServer::Stage::started) {
+      left_early_ = rank;
+    }
+  }
+
+  void record(int status, const std::string& verdict) {
+    if (status_) return;
+    status_ = status;
+    verdict_ = verdict;
+  }
+
+  void fail(int rank, int status, const std::string& cause) { end(status, name_of(rank) + ' ' + cause); }
+
+  void end(int status, const std::string& verdict, int signal = SIGTERM) {
+    record(status, verdict);
+    if (std::exchange(ending_, true)) return;
+    signal_ranks(signal);
+    deadline_ = Clock::now() + grace;
+  }
+
+  void pass_deadline() {
+    deadline_.reset();
+    if (ending_) return signal_ranks(SIGKILL);
+    interrupted_ = true;
+    end(timeout_status, "the job was ended because its timeout expired");
+  }
+
+  void signal_ranks(int signal) const {
+    for (const Rank& rank : ranks_) {
+      if (rank.running && ::kill(-rank.id, signal) != 0) ::kill(rank.id, signal);
+    }
+  }
+
+  Descriptor signals_;
+  PmiServer pmi_;
+  std::vector<Rank> ranks_;
+  std::vector<OutputStream> streams_;
+  OutputQueue output_;
+  bool to_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+  int running_ = 0;
+  /// A rank that ended well without starting MPI, which is a fault only if others start it.
+  std::optional<int> left_early_;
+  /// The timeout, or once the job is ending, the time for SIGKILL.
+  std::optional<Clock::time_point> deadline_;
+  bool ending_ = false;
+  bool interrupted_ = false;
+  std::optional<int> status_;
+  std::string verdict_;
+};
+
+}  // namespace
+
+int run_job(Options options) {
+  const Inheritance inheritance = capture_inheritance();
+  const rlimit all_files{inheritance.open_files.rlim_max, inheritance.open_files.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &all_files);
+
+  rlim_t size = 0;
+  for (Program& program : options.programs) {
+    if (!program.ranks) program.ranks = options.programs.size() > 1 ? 1 : options.slots;
+    if (!program.ranks) program.ranks = std::max(1, count_allowed_cores() / options.cpus_per_rank.value_or(1));
+    size += *program.ranks;
+  }
+  if (size > all_files.rlim_max / 4) {
+    throw std::runtime_error(std::to_string(size) + " ranks need four open files each, but the limit is " +
+                             std::to_string(all_files.rlim_max) + " (see ulimit -Hn)");
+  }
+  return Job(options, inheritance, static_cast<int>(size)).run();
+}
+
+}  // namespace verbatim::tools
