@@ -10,8 +10,8 @@ namespace verbatim::protocols {
 enum class Protocol : std::uint8_t { eager, hybrid, sender, receiver };
 inline constexpr std::array<std::string_view, 4> protocol_names{"eager", "hybrid", "sender", "receiver"};
 
-/// How a message moves that is non-contiguous on either side.
-enum class Scheme : std::uint8_t { pipeline, gather, scatter, direct, whole };
+/// How a message moves that is non-contiguous on either side. One that is contiguous on both takes `none`.
+enum class Scheme : std::uint8_t { pipeline, gather, scatter, direct, whole, none };
 inline constexpr std::array<std::string_view, 5> scheme_names{"pipeline", "gather", "scatter", "direct", "whole"};
 
 }  // namespace verbatim::protocols

@@ -58,6 +58,8 @@ enum class Ordering { among_packets, after_writes };
 struct Costs {
   /// The largest packet, the engine's header included. At least 256.
   std::size_t max_packet = 0;
+  /// A message is cut into packets as small as this if that lets the two sides copy at once. 0 means never.
+  std::size_t min_fragment = 0;
   /// Up to this size, copying a message through packets beats a handshake.
   std::size_t eager_limit = 0;
   /// Up to this size, a copy into staging memory is worth not waiting for the receiver.
