@@ -1,0 +1,17 @@
+add_library(verbatim_datatype STATIC
+  array_types.cpp
+  buffer.cpp
+  encoding.cpp
+  form_builder.cpp
+  layout.cpp
+  list_ranges.cpp
+  normal_form.cpp
+  normalise.cpp
+  plan.cpp
+  run_plan.cpp
+  type.cpp
+  kernels/blocks.cpp
+  kernels/dispatch.cpp
+  kernels/program.cpp)
+# The kernels are unrolled and vectorised by hand, and their short loops are sensitive to where they start.
+set_source_files_properties(kernels/blocks.cpp kernels/program.cpp PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32")

@@ -20,6 +20,16 @@ class Buffer {
   Buffer(std::uintptr_t base, const Layout* layout, std::size_t offset, std::size_t size)
       : base_(layout ? base : base + offset), layout_(layout), offset_(layout ? offset : 0), size_(size) {}
 
+  /// `count` elements at `start`. The buffer is contiguous if their bytes are.
+  static Buffer of_elements(const void* start, std::size_t count, const Layout& layout) {
+    const auto base = reinterpret_cast<std::uintptr_t>(start);
+    const std::size_t size = count * layout.size();
+    if (layout.is_contiguous() || size == 0 || (count == 1 && layout.is_one_block())) {
+      return {base + layout.first_byte(), nullptr, 0, size};
+    }
+    return {base, &layout, 0, size};
+  }
+
   std::size_t size() const { return size_; }
   bool is_contiguous() const { return layout_ == nullptr; }
   std::uintptr_t base() const { return base_; }
