@@ -1,7 +1,9 @@
+set(kernels kernels/blocks.cpp kernels/dispatch.cpp kernels/program.cpp kernels/squeeze.cpp kernels/tiles.cpp)
 add_library(verbatim_datatype STATIC
   array_types.cpp
   buffer.cpp
   encoding.cpp
+  external32.cpp
   form_builder.cpp
   layout.cpp
   list_ranges.cpp
@@ -10,8 +12,6 @@ add_library(verbatim_datatype STATIC
   plan.cpp
   run_plan.cpp
   type.cpp
-  kernels/blocks.cpp
-  kernels/dispatch.cpp
-  kernels/program.cpp)
+  ${kernels})
 # The kernels are unrolled and vectorised by hand, and their short loops are sensitive to where they start.
-set_source_files_properties(kernels/blocks.cpp kernels/program.cpp PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32")
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32")

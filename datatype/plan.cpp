@@ -22,15 +22,30 @@ class Planner {
       : form_(form), instructions_(instructions), steps_(steps) {
     // A node refers only to earlier ones, so this needs no recursion.
     for (const Node& node : form.nodes) {
-      Step step = node.is_loop() ? loop(node) : list(node);
+      Step step = node.is_loop() ? loop(node.pieces[0], node.count, node.stride) : list(node);
       step.program = program_for({0, node.size, static_cast<NodeId>(node_steps_.size())});
       node_steps_.push_back(keep(std::move(step)));
     }
   }
 
-  const Step* step_of(const Piece& piece) { return piece.is_block() ? block(piece.size) : node_steps_[piece.node]; }
+  Step loop(const Piece& body, std::size_t count, std::int64_t stride) {
+    Step step{.kind = Step::Kind::loop,
+              .size = count * body.size,
+              .body = step_of(body),
+              .count = count,
+              .stride = static_cast<std::size_t>(stride)};
+    step.cell = crosswise_cell(body, step.stride);
+    if (step.cell > 0) {
+      step.tile_kernel = tile_kernel(step.cell, step.stride, instructions_);
+    } else if (step.body->program && step.size >= shortest_squeeze) {
+      step.squeeze = Squeeze::compile(blocks_of(body.at(0)), stride, instructions_);
+    }
+    step.is_row_of_leaves = step.body->is_leaf() && !step.tile_kernel && !step.squeeze;
+    return step;
+  }
 
  private:
+  const Step* step_of(const Piece& piece) { return piece.is_block() ? block(piece.size) : node_steps_[piece.node]; }
   const Step* keep(Step step) { return &steps_.emplace_back(std::move(step)); }
 
   const Step* block(std::int64_t width) {
@@ -45,12 +60,14 @@ class Planner {
     return known = keep(std::move(step));
   }
 
-  Step loop(const Node& node) {
-    return {.kind = Step::Kind::loop,
-            .size = static_cast<std::size_t>(node.size),
-            .body = step_of(node.pieces[0]),
-            .count = static_cast<std::size_t>(node.count),
-            .stride = static_cast<std::size_t>(node.stride)};
+  /// The width of the cells of `column` if copies of it that lie `spacing` apart should be copied in tiles, else 0.
+  std::size_t crosswise_cell(const Piece& column, std::size_t spacing) {
+    const Step* step = step_of(column);
+    if (spacing > widest_column_spacing || step->is_leaf()) return 0;
+    for (; step->body; step = step->body) {
+      if (step->kind == Step::Kind::loop && magnitude(step->stride) <= spacing) return 0;
+    }
+    return step->kind == Step::Kind::block && step->size <= spacing ? step->size : 0;
   }
 
   Step list(const Node& node) {
@@ -110,10 +127,14 @@ class Planner {
     const Node* as_loop = form_.loop(piece);
     const std::size_t max_moves = as_loop && as_loop->pieces[0].is_block() ? Pass::max_moves : longest_program;
     if (std::cmp_greater(form_.blocks(piece), max_moves)) return std::nullopt;
+    return Program::compile(blocks_of(piece), max_moves);
+  }
+
+  std::vector<Piece> blocks_of(const Piece& piece) const {
     std::vector<Piece> flat;
     form_.flatten(piece, flat);
     merge_touching_blocks(flat);
-    return Program::compile(flat, max_moves);
+    return flat;
   }
 
   const NormalForm& form_;
@@ -125,15 +146,15 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const NormalForm& form, InstructionSet instructions)
-    : unit_stride_(form.extent), first_byte_(form.root.offset) {
-  if (form.root.size == 0) return;
-  unit_ = Planner(form, instructions, steps_).step_of(form.root);
+Plan::Plan(const NormalForm& form, InstructionSet instructions) : first_byte_(form.root.offset) {
+  const Piece& root = form.root;
+  if (root.size == 0 || (root.is_block() && root.size == form.extent)) return;
   // Where each element carries on the loop of the one before, the two loops are one.
-  if (const Node* loop = form.loop(form.root); loop && spans(loop->count, loop->stride, form.extent)) {
-    unit_stride_ = unit_->stride;
-    unit_ = unit_->body;
-  }
+  const Node* loop = form.loop(root);
+  const bool carries_on = loop && spans(loop->count, loop->stride, form.extent);
+  const Piece& body = carries_on ? loop->pieces[0] : root;
+  elements_ =
+      Planner(form, instructions, steps_).loop(body, SIZE_MAX / body.size, carries_on ? loop->stride : form.extent);
 }
 
 }  // namespace verbatim::datatype

@@ -9,18 +9,23 @@
 
 #include "datatype/kernels/places.hpp"
 #include "datatype/kernels/program.hpp"
+#include "datatype/kernels/squeeze.hpp"
+#include "datatype/kernels/tiles.hpp"
 #include "datatype/layout.hpp"
 #include "datatype/normal_form.hpp"
 
 namespace verbatim::datatype {
 
+/// Fewer packed bytes than this do not repay the set-up of a `Squeeze`.
+inline constexpr std::size_t shortest_squeeze = 256;
+
 /// How to copy one shape of a normal form.
 struct Step {
   enum class Kind {
     block,       ///< consecutive bytes
-    loop,        ///< `body` at each step of the node's stride
+    loop,        ///< `body` `count` times, `stride` apart
     index,       ///< `body` at each of `offsets`
-    block_list,  ///< the node's pieces, which are all blocks
+    block_list,  ///< each of `blocks` in turn
     sequence,    ///< each of `items` in turn
   };
 
@@ -47,6 +52,14 @@ struct Step {
   Kernel<std::size_t> block_kernel = {};
   Kernel<std::span<const Piece>> block_list_kernel = {};
 
+  // A loop may have one of these three ways to copy its bodies together.
+  /// The kernel of the body takes several copies of the loop in one call, as rows.
+  bool is_row_of_leaves = false;
+  std::optional<Squeeze> squeeze = {};
+  /// The bodies are columns of blocks, `cell` bytes wide, that lie side by side.
+  std::optional<Kernel<Columns>> tile_kernel = {};
+  std::size_t cell = 0;
+
   /// Whether a kernel copies this shape, without help from further steps.
   bool is_leaf() const { return program || kind == Kind::block || kind == Kind::block_list; }
 };
@@ -62,9 +75,8 @@ class Plan {
 
  private:
   std::deque<Step> steps_;
-  /// The stream of all elements is an endless loop over this step.
-  const Step* unit_ = nullptr;
-  std::size_t unit_stride_ = 0;
+  /// The stream of all elements: a loop, or a block, without end.
+  Step elements_;
   std::size_t first_byte_ = 0;
 };
 

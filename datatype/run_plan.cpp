@@ -8,32 +8,97 @@
 namespace verbatim::datatype {
 namespace {
 
+Strided strided(const Step& loop, Address address) { return {address, loop.stride, loop.count}; }
+Listed listed(const Step& index, Address address) { return {address, index.offsets.data(), index.count}; }
+
+/// Shares bytes `from` to `from + bytes` of the copies of `step` at `places` between a walker's `part` and `whole`.
+template <class Walker, class Places>
+void split(const Walker& walker, const Step& step, const Places& places, std::size_t from, std::size_t bytes,
+           Address packed) {
+  std::size_t index = 0;
+  if (from >= step.size) {
+    index = from / step.size;
+    from %= step.size;
+  }
+  if (from > 0) {
+    const std::size_t head = std::min(bytes, step.size - from);
+    walker.part(step, places[index++], from, head, packed);
+    packed += head;
+    bytes -= head;
+  }
+  if (bytes >= step.size) {
+    const std::size_t count = bytes == step.size ? 1 : bytes / step.size;
+    walker.whole(step, places.slice(index, count), packed);
+    index += count;
+    packed += count * step.size;
+    bytes -= count * step.size;
+  }
+  if (bytes > 0) walker.part(step, places[index], 0, bytes, packed);
+}
+
+/// Walks one column, a nest of loops and index lists over one block, and copies its neighbours along with it.
 template <Direction direction>
-struct Walk {
-  /// Bytes `from` to `from + bytes` of the copies of `step` at `places`.
+struct CrosswiseWalker {
+  const Kernel<Columns>& kernel;
+  Columns columns;
+
   template <class Places>
-  static void repeated(const Step& step, const Places& places, std::size_t from, std::size_t bytes, Address packed) {
-    std::size_t index = 0;
-    if (from >= step.size) {
-      index = from / step.size;
-      from %= step.size;
-    }
-    if (from > 0) {
-      const std::size_t head = std::min(bytes, step.size - from);
-      part(step, places[index++], from, head, packed);
-      packed += head;
-      bytes -= head;
-    }
-    if (bytes >= step.size) {
-      const std::size_t count = bytes == step.size ? 1 : bytes / step.size;
-      whole(step, places.slice(index, count), packed);
-      index += count;
-      packed += count * step.size;
-      bytes -= count * step.size;
-    }
-    if (bytes > 0) part(step, places[index], 0, bytes, packed);
+  void whole(const Step& step, const Places& places, Address packed) const {
+    if (step.kind == Step::Kind::block) return kernel.run<direction>(columns, places, packed);
+    for (std::size_t i = 0; i < places.count; ++i) part(step, places[i], 0, step.size, packed + i * step.size);
   }
 
+  void part(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) const {
+    if (step.kind == Step::Kind::loop) return split(*this, *step.body, strided(step, address), from, bytes, packed);
+    if (step.kind == Step::Kind::index) return split(*this, *step.body, listed(step, address), from, bytes, packed);
+    for (std::size_t i = 0; i < columns.count; ++i) {
+      move_bytes<direction>(address + i * columns.spacing + from, packed + i * columns.pitch, bytes);
+    }
+  }
+};
+
+template <Direction direction>
+struct Walker {
+  /// One row of whole copies.
+  template <class Places>
+  void whole(const Step& step, const Places& places, Address packed) const {
+    if (step.is_leaf()) return leaf(step, places, packed);
+    if constexpr (std::is_same_v<Places, Strided>) {
+      if (step.is_row_of_leaves) {
+        return leaf(*step.body, Strided{places.address, step.stride, step.count, places.stride, places.count}, packed);
+      }
+    }
+    for (std::size_t i = 0; i < places.count; ++i, packed += step.size) {
+      if (step.kind == Step::Kind::index) {
+        whole(*step.body, listed(step, places[i]), packed);
+      } else if (step.is_row_of_leaves) {
+        leaf(*step.body, strided(step, places[i]), packed);
+      } else {
+        part(step, places[i], 0, step.size, packed);
+      }
+    }
+  }
+
+  /// Some of the bytes of one copy.
+  void part(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) const {
+    switch (step.kind) {
+      case Step::Kind::block: return move_bytes<direction>(address + from, packed, bytes);
+      case Step::Kind::loop: return loop(step, address, from, bytes, packed);
+      case Step::Kind::index: return split(*this, *step.body, listed(step, address), from, bytes, packed);
+      case Step::Kind::block_list: return block_list(step, address, from, bytes, packed);
+      case Step::Kind::sequence: return sequence(step, address, from, bytes, packed);
+    }
+  }
+
+  void loop(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) const {
+    if (step.tile_kernel && bytes > step.body->size) return crosswise(step, address, from, bytes, packed);
+    if (direction == Direction::pack && step.squeeze && bytes >= shortest_squeeze) {
+      return squeezed(step, address, from, bytes, packed);
+    }
+    split(*this, *step.body, strided(step, address), from, bytes, packed);
+  }
+
+ private:
   template <class Places>
   static void leaf(const Step& step, const Places& places, Address packed) {
     if (step.program) return step.program->run<direction>(places, packed);
@@ -41,40 +106,35 @@ struct Walk {
     step.block_list_kernel.run<direction>(step.blocks, places, packed);
   }
 
-  /// One row of whole copies.
-  template <class Places>
-  static void whole(const Step& step, const Places& places, Address packed) {
-    if (step.is_leaf()) return leaf(step, places, packed);
-    if constexpr (std::is_same_v<Places, Strided>) {
-      if (step.kind == Step::Kind::loop && step.body->is_leaf()) {
-        return leaf(*step.body, Strided{places.address, step.stride, step.count, places.stride, places.count}, packed);
-      }
-    }
-    for (std::size_t i = 0; i < places.count; ++i, packed += step.size) {
-      if (step.kind == Step::Kind::index) {
-        whole(*step.body, Listed{places[i], step.offsets.data(), step.count}, packed);
-      } else if (step.kind == Step::Kind::loop) {
-        whole(*step.body, Strided{places[i], step.stride, step.count}, packed);
-      } else {
-        sequence(step, places[i], 0, step.size, packed);
-      }
+  [[gnu::noinline]] void squeezed(const Step& step, Address address, std::size_t from, std::size_t bytes,
+                                  Address packed) const {
+    const Step& body = *step.body;
+    const Strided places = strided(step, address);
+    const std::size_t first = (from + body.size - 1) / body.size;
+    std::size_t done = first * body.size - from;
+    if (done > 0) split(*this, body, places, from, done, packed);
+    done += body.size * step.squeeze->pack(places[first], (bytes - done) / body.size, packed + done);
+    split(*this, body, places, from + done, bytes - done, packed + done);
+  }
+
+  /// The range starts part of the way down one column and ends part of the way down another. Cutting every column at
+  /// those two heights gives up to three rectangles, which between them visit each row of memory once.
+  [[gnu::noinline]] void crosswise(const Step& step, Address address, std::size_t from, std::size_t bytes,
+                                   Address packed) const {
+    const Step& column = *step.body;
+    const std::size_t to = from + bytes;
+    const auto [upper_cut, lower_cut] = std::minmax({from % column.size, to % column.size});
+    for (const auto [top, bottom] : {std::array{0UL, upper_cut}, {upper_cut, lower_cut}, {lower_cut, column.size}}) {
+      const std::size_t left = from / column.size + (top < from % column.size ? 1 : 0);
+      const std::size_t right = to / column.size + (top < to % column.size ? 1 : 0);
+      if (top == bottom) continue;
+      const CrosswiseWalker<direction> walker{*step.tile_kernel, {step.cell, right - left, step.stride, column.size}};
+      walker.part(column, address + left * step.stride, top, bottom - top, packed + (left * column.size + top - from));
     }
   }
 
-  /// Some of the bytes of one copy.
-  static void part(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) {
-    switch (step.kind) {
-      case Step::Kind::block: return move_bytes<direction>(address + from, packed, bytes);
-      case Step::Kind::loop:
-        return repeated(*step.body, Strided{address, step.stride, step.count}, from, bytes, packed);
-      case Step::Kind::index:
-        return repeated(*step.body, Listed{address, step.offsets.data(), step.count}, from, bytes, packed);
-      case Step::Kind::block_list: return block_list(step, address, from, bytes, packed);
-      case Step::Kind::sequence: return sequence(step, address, from, bytes, packed);
-    }
-  }
-
-  static void block_list(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) {
+  [[gnu::noinline]] static void block_list(const Step& step, Address address, std::size_t from, std::size_t bytes,
+                                           Address packed) {
     const auto start_of = [&](std::size_t index) -> std::size_t { return step.starts[index] - step.starts[0]; };
     const auto block_at = [&](std::size_t position) -> std::size_t {
       const std::int64_t in_node = step.starts[0] + static_cast<std::int64_t>(position);
@@ -91,7 +151,8 @@ struct Walk {
     move_bytes<direction>(address + step.blocks[last].offset, packed + done, bytes - done);
   }
 
-  static void sequence(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) {
+  [[gnu::noinline]] void sequence(const Step& step, Address address, std::size_t from, std::size_t bytes,
+                                  Address packed) const {
     auto item = step.items.begin();
     if (from > 0) item = std::ranges::upper_bound(step.items, from, {}, &Step::Item::start) - 1;
     for (from -= item->start; bytes > 0; ++item, from = 0) {
@@ -111,12 +172,7 @@ struct Walk {
 
 template <Direction direction>
 void Plan::run(Address base, std::size_t from, std::size_t bytes, Address packed) const {
-  if (bytes == 0 || !unit_) return;
-  base += first_byte_;
-  if (unit_->kind == Step::Kind::block && unit_->size == unit_stride_) {
-    return move_bytes<direction>(base + from, packed, bytes);
-  }
-  Walk<direction>::repeated(*unit_, Strided{base, unit_stride_, SIZE_MAX}, from, bytes, packed);
+  if (bytes > 0) Walker<direction>().part(elements_, base + first_byte_, from, bytes, packed);
 }
 
 template void Plan::run<Direction::pack>(Address, std::size_t, std::size_t, Address) const;

@@ -58,11 +58,11 @@ TEST_CASE("small shapes with small gaps") {
   Random random(4);
   for (std::int64_t width = 1; width <= 8; ++width) {
     for (std::int64_t stride = -9; stride <= 33; ++stride) {
-      check_layout(hvector(random.between(70, 130), width, stride, basic(1)), 2, random);
+      check_layout(hvector(random.between(300, 400), width, stride, basic(1)), 2, random);
     }
   }
   for (std::int64_t extent = 6; extent <= 20; ++extent) {
-    check_layout(resized(structure({{basic(2), 1, 4}, {basic(1), 1, 0}, {basic(1), 1, 2}}), 0, extent), 99, random);
+    check_layout(resized(structure({{basic(2), 1, 4}, {basic(1), 1, 0}, {basic(1), 1, 2}}), 0, extent), 199, random);
   }
 }
 
