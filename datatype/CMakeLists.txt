@@ -14,4 +14,4 @@ add_library(verbatim_datatype STATIC
   type.cpp
   ${kernels})
 # The kernels are unrolled and vectorised by hand, and their short loops are sensitive to where they start.
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=32")
+set_source_files_properties(run_plan.cpp ${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize;-falign-loops=32")

@@ -36,11 +36,10 @@ class Planner {
               .stride = static_cast<std::size_t>(stride)};
     step.cell = crosswise_cell(body, step.stride);
     if (step.cell > 0) {
-      step.tile_kernel = tile_kernel(step.cell, step.stride, instructions_);
-    } else if (step.body->program && step.size >= shortest_squeeze) {
+      step.tile_kernel = tile_kernel(step.cell, step.stride);
+    } else if (step.body->program && count >= shortest_squeeze) {
       step.squeeze = Squeeze::compile(blocks_of(body.at(0)), stride, instructions_);
     }
-    step.is_row_of_leaves = step.body->is_leaf() && !step.tile_kernel && !step.squeeze;
     return step;
   }
 

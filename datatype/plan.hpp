@@ -16,7 +16,7 @@
 
 namespace verbatim::datatype {
 
-/// Fewer packed bytes than this do not repay the set-up of a `Squeeze`.
+/// Fewer copies than this do not repay the set-up of a `Squeeze`.
 inline constexpr std::size_t shortest_squeeze = 256;
 
 /// How to copy one shape of a normal form.
@@ -52,9 +52,7 @@ struct Step {
   Kernel<std::size_t> block_kernel = {};
   Kernel<std::span<const Piece>> block_list_kernel = {};
 
-  // A loop may have one of these three ways to copy its bodies together.
-  /// The kernel of the body takes several copies of the loop in one call, as rows.
-  bool is_row_of_leaves = false;
+  // A loop may have one of these two ways to copy its bodies together.
   std::optional<Squeeze> squeeze = {};
   /// The bodies are columns of blocks, `cell` bytes wide, that lie side by side.
   std::optional<Kernel<Columns>> tile_kernel = {};

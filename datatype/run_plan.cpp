@@ -61,22 +61,14 @@ template <Direction direction>
 struct Walker {
   /// One row of whole copies.
   template <class Places>
-  void whole(const Step& step, const Places& places, Address packed) const {
+  [[gnu::always_inline]] void whole(const Step& step, const Places& places, Address packed) const {
     if (step.is_leaf()) return leaf(step, places, packed);
     if constexpr (std::is_same_v<Places, Strided>) {
-      if (step.is_row_of_leaves) {
+      if (is_plain_loop(step, step.size) && step.body->is_leaf()) {
         return leaf(*step.body, Strided{places.address, step.stride, step.count, places.stride, places.count}, packed);
       }
     }
-    for (std::size_t i = 0; i < places.count; ++i, packed += step.size) {
-      if (step.kind == Step::Kind::index) {
-        whole(*step.body, listed(step, places[i]), packed);
-      } else if (step.is_row_of_leaves) {
-        leaf(*step.body, strided(step, places[i]), packed);
-      } else {
-        part(step, places[i], 0, step.size, packed);
-      }
-    }
+    one_by_one(step, places, packed);
   }
 
   /// Some of the bytes of one copy.
@@ -90,17 +82,35 @@ struct Walker {
     }
   }
 
-  void loop(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) const {
-    if (step.tile_kernel && bytes > step.body->size) return crosswise(step, address, from, bytes, packed);
-    if (direction == Direction::pack && step.squeeze && bytes >= shortest_squeeze) {
-      return squeezed(step, address, from, bytes, packed);
-    }
-    split(*this, *step.body, strided(step, address), from, bytes, packed);
+  /// Whether the step is a loop with no better way to copy that many bytes than body by body.
+  static bool is_plain_loop(const Step& step, std::size_t bytes) {
+    if (step.kind != Step::Kind::loop) return false;
+    if (step.tile_kernel) return bytes <= step.body->size;
+    return direction == Direction::unpack || !step.squeeze || bytes / shortest_squeeze < step.body->size;
   }
 
  private:
   template <class Places>
-  static void leaf(const Step& step, const Places& places, Address packed) {
+  void one_by_one(const Step& step, const Places& places, Address packed) const {
+    for (std::size_t i = 0; i < places.count; ++i, packed += step.size) {
+      if (step.kind == Step::Kind::index) {
+        whole(*step.body, listed(step, places[i]), packed);
+      } else if (is_plain_loop(step, step.size)) {
+        whole(*step.body, strided(step, places[i]), packed);
+      } else {
+        part(step, places[i], 0, step.size, packed);
+      }
+    }
+  }
+
+  void loop(const Step& step, Address address, std::size_t from, std::size_t bytes, Address packed) const {
+    if (is_plain_loop(step, bytes)) return split(*this, *step.body, strided(step, address), from, bytes, packed);
+    if (step.tile_kernel) return crosswise(step, address, from, bytes, packed);
+    squeezed(step, address, from, bytes, packed);
+  }
+
+  template <class Places>
+  [[gnu::always_inline]] static void leaf(const Step& step, const Places& places, Address packed) {
     if (step.program) return step.program->run<direction>(places, packed);
     if (step.kind == Step::Kind::block) return step.block_kernel.run<direction>(step.size, places, packed);
     step.block_list_kernel.run<direction>(step.blocks, places, packed);
@@ -172,7 +182,16 @@ struct Walker {
 
 template <Direction direction>
 void Plan::run(Address base, std::size_t from, std::size_t bytes, Address packed) const {
-  if (bytes > 0) Walker<direction>().part(elements_, base + first_byte_, from, bytes, packed);
+  if (bytes == 0) return;
+  base += first_byte_;
+  // A short message cannot afford the general walk, and nearly always is whole elements.
+  if (from == 0 && Walker<direction>::is_plain_loop(elements_, bytes)) {
+    const Step& body = *elements_.body;
+    const std::size_t count = bytes == body.size ? 1 : bytes / body.size;
+    if (count * body.size == bytes)
+      return Walker<direction>().whole(body, Strided{base, elements_.stride, count}, packed);
+  }
+  Walker<direction>().part(elements_, base, from, bytes, packed);
 }
 
 template void Plan::run<Direction::pack>(Address, std::size_t, std::size_t, Address) const;

@@ -6,7 +6,7 @@ namespace verbatim::datatype {
 namespace {
 
 /// From here on the C library's copy is worth its call.
-constexpr std::size_t library_block = 4096;
+constexpr std::size_t library_block = 16384;
 
 template <std::size_t vector, Direction direction, std::size_t bytes>
 [[gnu::always_inline]] inline void move_fixed(Address memory, Address packed) {
@@ -92,6 +92,7 @@ Kernel<std::size_t> equal_blocks_from(std::size_t width, InstructionSet instruct
   if constexpr (head >= 256) {
     return dispatch<std::size_t, EqualBlocks<0, 0>>(instructions);
   } else {
+    if (width <= head + 8) return dispatch<std::size_t, EqualBlocks<head, 8>>(instructions);
     if (width <= head + 16) return dispatch<std::size_t, EqualBlocks<head, 16>>(instructions);
     if (width <= head + 32) return dispatch<std::size_t, EqualBlocks<head, 32>>(instructions);
     return equal_blocks_from<head + 32>(width, instructions);

@@ -45,15 +45,32 @@ struct PassLoop<width> {
   static void run(const Pass&, const Places& all, Address packed) {
     const Places places = all;
     for (std::size_t r = 0; r < places.rows; ++r) {
-      const Places row = places.row(r);
-      std::size_t i = 0;
-      for (; i + 4 <= row.count; i += 4, packed += 4 * width) {
-        const Places four = row.slice(i, 4);
-#pragma GCC unroll 4
-        for (std::size_t j = 0; j < 4; ++j) move<direction, width>(four[j], packed + j * width);
-      }
-      for (; i < row.count; ++i, packed += width) move<direction, width>(row[i], packed);
+      Places row = places.row(r);
+      while (row.count >= 8) take<direction, 8>(row, packed);
+      if (row.count == 0) continue;
+      if (row.count >= 4) take<direction, 4>(row, packed);
+      if (row.count >= 2) take<direction, 2>(row, packed);
+      if (row.count >= 1) take<direction, 1>(row, packed);
     }
+  }
+
+  template <Direction direction, std::size_t count, class Places>
+  [[gnu::always_inline]] static void take(Places& row, Address& packed) {
+    if constexpr (direction == Direction::pack && width == 8 && count > 1) {
+      // Stores are scarcer than loads, so two values share one.
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; i += 2) {
+        std::uint64_t first = 0, second = 0;
+        load(first, row[i]);
+        load(second, row[i + 1]);
+        store(Vector<16, std::uint64_t>{first, second}, packed + i * width);
+      }
+    } else {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < count; ++i) move<direction, width>(row[i], packed + i * width);
+    }
+    row = row.slice(count, row.count - count);
+    packed += count * width;
   }
 };
 

@@ -43,7 +43,7 @@ class Program {
 
  private:
   template <Direction direction, class Places>
-  void run_in_batches(const Places& places, Address packed) const {
+  [[gnu::noinline]] void run_in_batches(const Places& places, Address packed) const {
     const std::size_t batch = batch_size(places);
     for (std::size_t row = 0; row < places.rows; ++row) {
       for (std::size_t first = 0; first < places.count; first += batch) {
@@ -55,8 +55,8 @@ class Program {
   }
 
   /// A batch must stay in the first-level cache, where places a large power of two apart compete for one set.
-  static std::size_t batch_size(const Strided& places) { return places.stride % 1024 == 0 ? 8 : 32; }
-  static std::size_t batch_size(const Listed&) { return 32; }
+  static std::size_t batch_size(const Strided& places) { return places.stride % 1024 == 0 ? 8 : 64; }
+  static std::size_t batch_size(const Listed&) { return 64; }
 
   std::vector<Pass> passes_;
 };

@@ -1,50 +1,39 @@
 #include "datatype/kernels/tiles.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
-
-#include "datatype/kernels/dispatch.hpp"
 
 namespace verbatim::datatype {
 namespace {
 
 /// A tile is this many rows high. Rows a large power of two apart share one cache set, which holds eight lines.
 constexpr std::size_t tile_rows = 8;
-constexpr std::size_t rows_ahead = 16;
-
-template <Direction direction, class Places>
-[[gnu::always_inline]] inline void prefetch_rows(const Places& places, std::size_t first, std::size_t rows,
-                                                 std::size_t offset) {
-  if (first + rows > places.count) return;
-#pragma GCC unroll 16
-  for (std::size_t row = 0; row < rows; ++row) {
-    __builtin_prefetch(reinterpret_cast<const void*>(places[first + row] + offset), direction == Direction::unpack);
-  }
-}
+/// The columns are taken in strips this many bytes wide, so that each visit to a row uses several cache lines.
+constexpr std::size_t strip_bytes = 4 * cache_line;
 
 /// Cells of `width` bytes, or if `is_odd`, of up to twice as many, one at a time.
 template <std::size_t width, bool is_odd>
 struct CellTiles {
-  template <std::size_t vector, Direction direction, class Places>
-  [[gnu::always_inline]] static void run(const Columns columns, const Places places, Address packed) {
-    const std::size_t strip = std::max<std::size_t>(4, cache_line / columns.spacing);
+  template <Direction direction, class Places>
+  static void run(const Columns& shape, const Places& cells, Address packed) {
+    const Columns columns = shape;
+    const Places places = cells;
+    const std::size_t strip = strip_bytes / columns.spacing;
     const std::size_t size = is_odd ? columns.width : width;
     for (std::size_t left = 0; left < columns.count; left += strip) {
       const std::size_t right = std::min(columns.count, left + strip);
       for (std::size_t top = 0; top < places.count; top += tile_rows) {
         const Places rows = places.slice(top, std::min(tile_rows, places.count - top));
-        prefetch_rows<direction>(places, top + rows_ahead, tile_rows, right * columns.spacing - 1);
         for (std::size_t column = left; column < right; ++column) {
-          const Address cells = packed + column * columns.pitch + top * size;
+          const Address start = packed + column * columns.pitch + top * size;
           const std::size_t shift = column * columns.spacing;
           if (rows.count == tile_rows) {
 #pragma GCC unroll 8
             for (std::size_t row = 0; row < tile_rows; ++row)
-              cell<direction>(rows[row] + shift, cells + row * size, size);
+              cell<direction>(rows[row] + shift, start + row * size, size);
           } else {
             for (std::size_t row = 0; row < rows.count; ++row)
-              cell<direction>(rows[row] + shift, cells + row * size, size);
+              cell<direction>(rows[row] + shift, start + row * size, size);
           }
         }
       }
@@ -58,7 +47,7 @@ struct CellTiles {
   }
 };
 
-/// Cells that touch their neighbours, transposed in registers a square of 16 bytes by 16 bytes' worth at a time.
+/// Cells that touch their neighbours, transposed in registers one square at a time, whose side is a vector.
 template <class Cell>
 struct VectorTiles {
   static constexpr std::size_t width = sizeof(Cell);
@@ -93,18 +82,19 @@ struct VectorTiles {
       store(lines[i], direction == Direction::pack ? packed + i * pitch : rows[i] + shift);
   }
 
-  template <std::size_t vector, Direction direction, class Places>
-  [[gnu::always_inline]] static void run(const Columns columns, const Places places, Address packed) {
+  template <Direction direction, class Places>
+  static void run(const Columns& shape, const Places& cells, Address packed) {
+    const Columns columns = shape;
+    const Places places = cells;
     if (columns.count < side || places.count < height) {
-      return CellTiles<width, false>::template run<vector, direction>(columns, places, packed);
+      return CellTiles<width, false>::template run<direction>(shape, cells, packed);
     }
-    constexpr std::size_t strip = 64 / width;
+    constexpr std::size_t strip = strip_bytes / width;
     for (std::size_t left = 0; left < columns.count; left += strip) {
       const std::size_t right = std::min(columns.count, left + strip);
       for (std::size_t next = 0; next < places.count; next += height) {
         // The last tile in each direction steps back over the one before, rather than be cut short.
         const std::size_t top = std::min(next, places.count - height);
-        prefetch_rows<direction>(places, top + rows_ahead, height, right * width - 1);
         for (std::size_t wanted = left; wanted < right; wanted += side) {
           const std::size_t column = std::min(wanted, columns.count - side);
 #pragma GCC unroll 4
@@ -122,19 +112,19 @@ template <std::size_t width = 16>
 Kernel<Columns> cell_tiles(std::size_t size) {
   if constexpr (width > 1) {
     if (size < width) return cell_tiles<width / 2>(size);
-    if (size > width) return dispatch<Columns, CellTiles<width, true>>(InstructionSet::portable);
+    if (size > width) return Kernel<Columns>::of<CellTiles<width, true>>();
   }
-  return dispatch<Columns, CellTiles<width, false>>(InstructionSet::portable);
+  return Kernel<Columns>::of<CellTiles<width, false>>();
 }
 
 }  // namespace
 
-Kernel<Columns> tile_kernel(std::size_t width, std::size_t spacing, InstructionSet instructions) {
+Kernel<Columns> tile_kernel(std::size_t width, std::size_t spacing) {
   switch (width == spacing ? width : 0) {
-    case 1: return dispatch<Columns, VectorTiles<std::uint8_t>>(instructions);
-    case 2: return dispatch<Columns, VectorTiles<std::uint16_t>>(instructions);
-    case 4: return dispatch<Columns, VectorTiles<std::uint32_t>>(instructions);
-    case 8: return dispatch<Columns, VectorTiles<std::uint64_t>>(instructions);
+    case 1: return Kernel<Columns>::of<VectorTiles<std::uint8_t>>();
+    case 2: return Kernel<Columns>::of<VectorTiles<std::uint16_t>>();
+    case 4: return Kernel<Columns>::of<VectorTiles<std::uint32_t>>();
+    case 8: return Kernel<Columns>::of<VectorTiles<std::uint64_t>>();
     default: return cell_tiles(width);
   }
 }

@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #include "datatype/kernels/places.hpp"
-#include "datatype/layout.hpp"
 
 namespace verbatim::datatype {
 
@@ -22,6 +21,6 @@ struct Columns {
 /// Columns further apart than this share too little of a cache line to gain from being copied together.
 inline constexpr std::size_t widest_column_spacing = cache_line / 2;
 
-Kernel<Columns> tile_kernel(std::size_t width, std::size_t spacing, InstructionSet instructions);
+Kernel<Columns> tile_kernel(std::size_t width, std::size_t spacing);
 
 }  // namespace verbatim::datatype

@@ -25,7 +25,7 @@ void check_at_all_kinds_of_places(const Sample& shape, Random& random) {
 
 TEST_CASE("blocks of every width") {
   Random random(1);
-  for (std::int64_t width = 1; width < 5000; width += width < 70 ? 1 : width < 400 ? 7 : width) {
+  for (std::int64_t width = 1; width < 30000; width += width < 70 ? 1 : width < 400 ? 7 : width) {
     check_at_all_kinds_of_places(contiguous(width, basic(1)), random);
   }
 }
@@ -58,11 +58,11 @@ TEST_CASE("small shapes with small gaps") {
   Random random(4);
   for (std::int64_t width = 1; width <= 8; ++width) {
     for (std::int64_t stride = -9; stride <= 33; ++stride) {
-      check_layout(hvector(random.between(300, 400), width, stride, basic(1)), 2, random);
+      check_layout(hvector(random.between(300, 600), width, stride, basic(1)), 2, random);
     }
   }
   for (std::int64_t extent = 6; extent <= 20; ++extent) {
-    check_layout(resized(structure({{basic(2), 1, 4}, {basic(1), 1, 0}, {basic(1), 1, 2}}), 0, extent), 199, random);
+    check_layout(resized(structure({{basic(2), 1, 4}, {basic(1), 1, 0}, {basic(1), 1, 2}}), 0, extent), 399, random);
   }
 }
 
