@@ -129,6 +129,8 @@ constexpr std::array declarations{
         "VERBATIM_VERBS_TIMEOUT", "18", "The adapter resends after 4.096 microseconds times 2 to this power."),
     declare<&VerbsSettings::retries, Number<0, 7>>("VERBATIM_VERBS_RETRIES", "6",
                                                    "How often it resends before the peer counts as dead."),
+    declare<&VerbsSettings::connect_seconds, Number<1, 86400>>("VERBATIM_VERBS_CONNECT_SECONDS", "20",
+                                                               "How long a peer may take to answer a first contact."),
     declare<&VerbsSettings::ring_peers, Number<0, 64>>(
         "VERBATIM_VERBS_RING_PEERS", "16", "How many busy peers get a ring that they write small packets into."),
     declare<&VerbsSettings::cache, Flag>("VERBATIM_VERBS_CACHE", "1",

@@ -22,6 +22,7 @@ struct VerbsSettings {
   int traffic_class = 0;
   int timeout = 0;
   int retries = 0;
+  int connect_seconds = 0;
   int ring_peers = 0;
   bool cache = true;
 };

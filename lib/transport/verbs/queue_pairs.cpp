@@ -1,0 +1,76 @@
+#include "lib/transport/verbs/queue_pairs.hpp"
+
+#include <algorithm>
+
+#include "lib/transport/verbs/wire.hpp"
+
+namespace verbatim::transport::verbs {
+namespace {
+
+/// Queue pair numbers come round again, so a new connection must not start counting where an old one did.
+std::uint32_t first_packet_number(const Address& sender) { return sender.secret & 0xffffffU; }
+
+}  // namespace
+
+QueuePairFactory::QueuePairFactory(const Device& device, ibv_cq* completions, ibv_srq* receives)
+    : device_(device), completions_(completions), receives_(receives) {
+  // No query gives the inline limit. An adapter refuses a size above it, and reports what it grants.
+  for (const std::uint32_t size : {std::uint32_t{ring_slot_size}, 128U, 64U, 32U, 0U}) {
+    ibv_qp_init_attr attributes = wanted(size);
+    if (const Owned<ibv_qp> trial{ibv_create_qp(device.domain(), &attributes)}) {
+      inline_request_ = size;
+      inline_bytes_ = std::min<std::size_t>(attributes.cap.max_inline_data, ring_slot_size) / 8 * 8;
+      return;
+    }
+  }
+  device.fail("ibv_create_qp", errno);
+}
+
+ibv_qp_init_attr QueuePairFactory::wanted(std::uint32_t inline_bytes) const {
+  ibv_qp_init_attr attributes{};
+  attributes.qp_type = IBV_QPT_RC;
+  attributes.send_cq = attributes.recv_cq = completions_;
+  attributes.srq = receives_;
+  attributes.cap.max_send_wr = device_.limits().send_depth;
+  attributes.cap.max_send_sge = device_.limits().gather_entries;
+  attributes.cap.max_inline_data = inline_bytes;
+  return attributes;
+}
+
+Owned<ibv_qp> QueuePairFactory::create(Address* peer) const {
+  ibv_qp_init_attr creation = wanted(inline_request_);
+  creation.qp_context = peer;
+  auto queue_pair = device_.own("ibv_create_qp", ibv_create_qp(device_.domain(), &creation));
+  ibv_qp_attr attributes{};
+  attributes.qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+  device_.initialize(queue_pair.get(), attributes, IBV_QP_ACCESS_FLAGS);
+  return queue_pair;
+}
+
+void QueuePairFactory::connect(ibv_qp* queue_pair, const Address& self, const Address& peer,
+                               std::uint32_t peer_queue_pair) const {
+  ibv_qp_attr receiving{};
+  receiving.qp_state = IBV_QPS_RTR;
+  receiving.ah_attr = path_to(peer, device_.endpoint(), device_.settings());
+  receiving.path_mtu = static_cast<ibv_mtu>(std::min(self.mtu, peer.mtu));
+  receiving.dest_qp_num = peer_queue_pair;
+  receiving.rq_psn = first_packet_number(peer);
+  receiving.max_dest_rd_atomic = self.reads_served;
+  receiving.min_rnr_timer = 12;  // 0.64 ms
+  device_.check("ibv_modify_qp", ibv_modify_qp(queue_pair, &receiving,
+                                               IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+                                                   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+
+  ibv_qp_attr sending{};
+  sending.qp_state = IBV_QPS_RTS;
+  sending.sq_psn = first_packet_number(self);
+  sending.timeout = device_.settings().timeout;
+  sending.retry_cnt = device_.settings().retries;
+  sending.rnr_retry = 7;  // For ever: a peer whose shared queue is full may be computing, for any length of time.
+  sending.max_rd_atomic = std::min(device_.limits().reads_started, peer.reads_served);
+  device_.check("ibv_modify_qp", ibv_modify_qp(queue_pair, &sending,
+                                               IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
+                                                   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+}
+
+}  // namespace verbatim::transport::verbs

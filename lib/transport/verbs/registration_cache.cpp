@@ -1,0 +1,126 @@
+#include "lib/transport/verbs/registration_cache.hpp"
+
+#include <algorithm>
+
+namespace verbatim::transport::verbs {
+namespace {
+
+/// Below this, copying costs less than registering and deregistering.
+constexpr std::size_t least_single_use = 256U << 10U;
+
+constexpr std::array<unsigned, 4> access_flags{0, IBV_ACCESS_LOCAL_WRITE, IBV_ACCESS_REMOTE_READ,
+                                               IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE};
+
+unsigned flags_of(Use use) { return access_flags.at(static_cast<std::size_t>(use)); }
+
+std::uintptr_t end_of(Range range) { return range.address + range.length; }
+
+Range whole_pages(Range range) {
+  const std::uintptr_t mask = system::page_size() - 1;
+  const std::uintptr_t start = range.address & ~mask;
+  return {start, ((end_of(range) + mask) & ~mask) - start};
+}
+
+}  // namespace
+
+RegistrationCache::RegistrationCache(const Device& device)
+    : device_(device), watch_(device.settings().cache ? PageWatch::open() : nullptr) {}
+
+RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::size_t payload) {
+  drop_stale();
+  if (Entry* entry = find(range, use)) {
+    ++entry->users;
+    ++counters_.hits;
+    entries_.splice(entries_.end(), entries_, entry->place);
+    return entry;
+  }
+
+  // Peers get exactly the bytes that were asked for. The adapter alone may as well have the rest of the pages.
+  if (use == Use::local_read || use == Use::local_write) range = whole_pages(range);
+  if (whole_pages(range).length > device_.limits().cache_bytes) return nullptr;
+  // The watch comes first, so that no change falls between it and the registration.
+  const bool is_watched = watch_ && watch_->watch(range);
+  if (!is_watched && payload < least_single_use) return nullptr;
+  Owned<ibv_mr> region = register_within_limits(range, use);
+  if (!region) return nullptr;
+
+  ++counters_.registrations;
+  pinned_ += whole_pages(range).length;
+  Entry& entry = entries_.emplace_back(Entry{std::move(region), range, use, 1, false, {}});
+  entry.place = std::prev(entries_.end());
+  if (is_watched) insert(entry);
+  return &entry;
+}
+
+void RegistrationCache::release(Entry* entry) {
+  --entry->users;
+  destroy_if_unwanted(*entry);
+}
+
+RegistrationCache::Entry* RegistrationCache::find(Range range, Use use) {
+  for (const Use held : {Use::local_read, Use::local_write, Use::remote_read, Use::remote_write}) {
+    if ((flags_of(held) & flags_of(use)) != flags_of(use)) continue;
+    const auto after = index(held).upper_bound(range.address);
+    if (after == index(held).begin()) continue;
+    Entry* entry = std::prev(after)->second;
+    if (contains(entry->range, range)) return entry;
+  }
+  return nullptr;
+}
+
+Owned<ibv_mr> RegistrationCache::register_within_limits(Range range, Use use) {
+  const Limits& limits = device_.limits();
+  while (pinned_ + whole_pages(range).length > limits.cache_bytes || entries_.size() >= limits.cache_entries) {
+    if (!evict_oldest()) return nullptr;
+  }
+  while (true) {
+    Owned<ibv_mr> region = device_.try_register(range, flags_of(use));
+    if (region || (errno != ENOMEM && errno != EAGAIN)) return region;
+    // Something else is using up the limit, by an amount that only trying can tell.
+    const std::size_t target = pinned_ / 2;
+    if (!evict_oldest()) return nullptr;
+    while (pinned_ > target && evict_oldest()) {
+    }
+  }
+}
+
+void RegistrationCache::insert(Entry& entry) {
+  Index& entries = index(entry.use);
+  auto next = entries.lower_bound(entry.range.address);
+  while (next != entries.end() && contains(entry.range, next->second->range)) forget(*(next++)->second);
+  entry.is_cached = entries.emplace(entry.range.address, &entry).second;
+}
+
+void RegistrationCache::drop_stale() {
+  if (!watch_) return;
+  for (const Range changed : watch_->take_changes()) {
+    for (Index& entries : indexes_) {
+      const auto after = entries.lower_bound(end_of(changed));
+      while (after != entries.begin() && end_of(std::prev(after)->second->range) > changed.address) {
+        forget(*std::prev(after)->second);
+      }
+    }
+  }
+}
+
+void RegistrationCache::forget(Entry& entry) {
+  index(entry.use).erase(entry.range.address);
+  entry.is_cached = false;
+  destroy_if_unwanted(entry);
+}
+
+void RegistrationCache::destroy_if_unwanted(Entry& entry) {
+  if (entry.users > 0 || entry.is_cached) return;
+  pinned_ -= whole_pages(entry.range).length;
+  entries_.erase(entry.place);
+}
+
+bool RegistrationCache::evict_oldest() {
+  const auto idle = std::ranges::find(entries_, 0U, &Entry::users);
+  if (idle == entries_.end()) return false;
+  ++counters_.evictions;
+  forget(*idle);
+  return true;
+}
+
+}  // namespace verbatim::transport::verbs

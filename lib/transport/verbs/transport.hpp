@@ -1,0 +1,166 @@
+// The verbs transport. Its functions are grouped by job: send.cpp and receive.cpp for packets, transfer.cpp for reads
+// and writes, sleep.cpp for waiting, and transport.cpp for the rest.
+#pragma once
+
+#include <deque>
+
+#include "lib/system/launcher.hpp"
+#include "lib/transport/verbs/connection.hpp"
+#include "lib/transport/verbs/connector.hpp"
+#include "lib/transport/verbs/receive_queue.hpp"
+#include "lib/transport/verbs/registration_cache.hpp"
+#include "lib/transport/verbs/request_chain.hpp"
+#include "lib/transport/verbs/staging_pool.hpp"
+
+namespace verbatim::transport::verbs {
+
+using protocols::PeerId;
+
+/// The launcher's key for a rank's `Address`.
+inline constexpr std::string_view address_key = "verbs-address";
+
+class VerbsTransport final : public protocols::Transport {
+ public:
+  struct Counters {
+    std::size_t connections = 0;
+    std::size_t queue_packets = 0;
+    std::size_t ring_packets = 0;
+    /// Bytes of reads and writes that went through memory of ours, for want of a registration.
+    std::size_t copied_bytes = 0;
+  };
+
+  VerbsTransport(const Endpoint& endpoint, const system::Settings& settings, system::Launcher& launcher);
+  ~VerbsTransport() override;
+
+  const Address& address() const { return connector_.self(); }
+  const Counters& counters() const { return counters_; }
+  const RegistrationCache& cache() const { return cache_; }
+  /// The ranks' adapters may differ, but their costs must not.
+  void limit_packets(std::size_t max_packet);
+
+  std::string_view name() const override { return "verbs"; }
+  const protocols::Costs& costs() const override { return costs_; }
+
+  std::byte* reserve_packet(PeerId to, std::size_t size) override;
+  void send_packet(PeerId to, std::size_t size, protocols::Ordering ordering) override;
+
+  std::optional<protocols::Exposure> expose(PeerId peer, Range range, protocols::Access access) override;
+  void withdraw(const protocols::Exposure& exposure) override;
+  std::optional<protocols::Staging> acquire_staging(PeerId peer, std::size_t size) override;
+  void release_staging(const protocols::Staging& staging) override;
+  std::size_t write(PeerId to, const protocols::Transfer& transfer) override;
+  std::size_t read(PeerId from, const protocols::Transfer& transfer) override;
+
+  bool poll(protocols::Events& events) override;
+  /// Whatever was sent is with the adapter, which needs no help to deliver it.
+  bool is_flushed() override { return true; }
+
+  std::optional<int> begin_sleep() override;
+  void end_sleep() override;
+
+ private:
+  /// What is to be done when a signalled request completes. The request's id is its address.
+  struct Receipt {
+    Connection* connection = nullptr;
+    std::uint32_t mark = 0;
+    SendBuffer* buffers = nullptr;
+    std::optional<protocols::Token> token;
+    RegistrationCache::Entry* registration = nullptr;
+    std::optional<protocols::Staging> staging;
+    /// For a read that lands in memory of ours: where that is, and where the bytes belong.
+    const std::byte* copy_from = nullptr;
+    std::vector<Range> copy_to;
+  };
+
+  // transport.cpp
+  Connection& connection_to(PeerId peer);
+  Connection& add_connection(PeerId peer);
+  void adopt_links();
+  bool can_post(const Connection& connection) const;
+  SendBuffer* take_send_buffer();
+  /// Counts requests of which the last is signalled, and returns that one's id.
+  std::uint64_t sign(Connection& connection, std::uint32_t requests);
+  void post(Connection& connection, ibv_send_wr& request);
+  void complete(Receipt& receipt, protocols::Events& events);
+  [[noreturn]] void fail(std::uint32_t queue_pair_number, const std::string& cause);
+  [[noreturn]] void fail_post(const Connection& connection, int error);
+
+  // send.cpp
+  std::byte* reserve_slowly(Connection& connection, std::size_t size);
+  void send_slowly(Connection& connection, std::size_t size, protocols::Ordering ordering, PacketKind kind);
+  void owe_control(Connection& connection);
+  bool send_owed_controls();
+
+  // receive.cpp
+  void receive_from_queue(const ibv_wc& completion, protocols::Events& events);
+  bool receive_from_ring(Connection& connection, protocols::Events& events);
+  static bool is_ring_ready(const Connection& connection);
+  void count_small_packet(Connection& connection);
+
+  // transfer.cpp
+  std::size_t start_transfer(PeerId peer, const protocols::Transfer& transfer, ibv_wr_opcode opcode);
+  std::size_t chain_in_place(const protocols::Transfer& transfer, const ChainRules& rules, Receipt& receipt);
+  std::size_t chain_through_copy(Connection& connection, const protocols::Transfer& transfer, const ChainRules& rules,
+                                 Receipt& receipt);
+
+  // sleep.cpp
+  void watch_for_wake_ups();
+  void schedule_ring_check();
+
+  // Objects of the adapter are declared before those that use them. The connector owns the queue pairs, and comes
+  // last so that traffic has stopped before any memory goes.
+  system::Launcher& launcher_;
+  bool prints_counters_;
+  Device device_;
+  CompletionQueue completions_;
+  ReceiveQueue receives_;
+  QueuePairFactory factory_;
+  StagingPool staging_;
+  RegistrationCache cache_;
+  protocols::Costs costs_;
+  Counters counters_;
+
+  /// Each peer's connection. A peer that was never contacted has the `stranger_`, and costs only this pointer.
+  std::vector<Connection*> peers_;
+  Connection stranger_;
+  std::deque<Connection> connections_;
+  std::vector<Connection*> with_rings_;
+  bool may_add_rings_;
+  std::vector<Connection*> owed_controls_;
+
+  /// Payloads of fewer bytes than this go inline, from `inline_packet_`.
+  std::size_t inline_bound_;
+  alignas(64) std::array<std::byte, ring_slot_size> inline_packet_{};
+  ibv_sge inline_entry_{};
+  ibv_send_wr inline_request_{};
+  /// Set from a reservation that needs a buffer or a signal, until the packet is sent.
+  bool is_slow_ = false;
+  SendBuffer* reserved_buffer_ = nullptr;
+
+  PinnedMemory send_memory_;
+  std::vector<SendBuffer> send_buffers_;
+  std::vector<SendBuffer*> free_buffers_;
+  std::vector<Receipt> receipts_;
+  std::vector<Receipt*> free_receipts_;
+  RequestChain chain_;
+
+  std::array<ibv_wc, 16> completion_space_{};
+  /// Completions that `begin_sleep` found, for the next `poll`.
+  std::span<const ibv_wc> found_;
+  system::Descriptor wake_ups_;
+  system::Descriptor ring_timer_;
+  std::uint64_t sleeps_ = 0;
+  std::size_t packets_at_last_sleep_ = 0;
+  std::int64_t quiet_since_ = 0;
+
+  Connector connector_;
+};
+
+inline void VerbsTransport::post(Connection& connection, ibv_send_wr& request) {
+  ibv_send_wr* refused;
+  const int error = ibv_post_send(connection.queue_pair, &request, &refused);
+  if (error != 0) [[unlikely]]
+    fail_post(connection, error);
+}
+
+}  // namespace verbatim::transport::verbs
