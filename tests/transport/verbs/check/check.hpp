@@ -1,0 +1,27 @@
+// A layer between Verbatim and libibverbs, for tests. It ends the process at anything that an adapter would refuse and
+// Soft-RoCE forgives, and at exit if an object was leaked. Preload it, or link it ahead of libibverbs.
+//
+// VERBS_CHECK_POSE holds any of these words, between commas:
+//   one-entry        one gather entry in a request
+//   no-inline        no inline data
+//   small-messages   a max_msg_sz of 4,096
+//   shallow          queues of a few entries, and one read in flight
+//   ordered          promises that the bytes of a write land in order
+//   no-userfaultfd   forbids that system call, as a container may
+// VERBS_CHECK_FAIL=CALL makes every use of that call fail.
+#pragma once
+
+#include <map>
+#include <string>
+
+#pragma GCC visibility push(default)
+namespace verbatim::tests::check {
+
+/// Makes only the `nth` use of the call from now fail, and starts counting calls afresh.
+void fail_once(const std::string& call, int nth);
+/// How often each call that can fail has been used.
+std::map<std::string, int> call_counts();
+int live_objects();
+
+}  // namespace verbatim::tests::check
+#pragma GCC visibility pop
