@@ -12,3 +12,6 @@ target_link_libraries(verbs_test PRIVATE verbatim_test_job)
 
 add_executable(verbs_failures_test failures_test.cpp)
 target_link_libraries(verbs_failures_test PRIVATE verbs_check verbatim_test_job verbatim_unit_main)
+
+add_executable(verbs_victim victim.cpp)
+target_link_libraries(verbs_victim PRIVATE verbatim_test_job)

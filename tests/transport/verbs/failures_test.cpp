@@ -52,7 +52,8 @@ TEST_CASE("each failed call gives an error that names it, or a fallback, and lea
       CAPTURE(call, nth);
       check::fail_once(call, nth);
       try {
-        REQUIRE(run_whole_job());
+        const bool is_right = run_whole_job();
+        REQUIRE(is_right);
       } catch (const std::runtime_error& error) {
         const std::string message = error.what();
         CAPTURE(message);

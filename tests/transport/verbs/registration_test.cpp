@@ -1,5 +1,5 @@
 // However a buffer's pages change between two transfers, the second must use the new ones.
-#include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
@@ -117,17 +117,13 @@ TEST_CASE("a fork leaves each process its own bytes") {
   REQUIRE(status == 0);
 }
 
-TEST_CASE("the heap shrinks and grows again") {
-  const auto length = static_cast<std::intptr_t>(size);
-  // The C library gives these back only at the top of the heap, and they keep it from needing more meanwhile.
-  std::vector<Bytes> room(40, Bytes(size / 4));
-  const auto fence = std::make_unique<Bytes>(size / 4);
-  room.clear();
-  auto* buffer = static_cast<std::byte*>(::sbrk(length));
-  use_in_every_way(buffer);
-  REQUIRE(::sbrk(-length) == buffer + size);
-  REQUIRE(::sbrk(length) == buffer);
-  use_in_every_way(buffer);
+TEST_CASE("the C library gives freed memory back to the kernel") {
+  // Below the threshold a block is on the heap, and above it in a mapping of its own.
+  ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(GENERATE(size / 2, size * 4)));
+  for (int round = 0; round < 3; ++round) {
+    use_in_every_way(Bytes(size).data());
+    ::malloc_trim(0);
+  }
 }
 
 TEST_CASE("the pages of a file change without any call on the mapping") {

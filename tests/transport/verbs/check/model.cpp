@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <set>
 #include <span>
+#include <utility>
 
 namespace verbatim::tests::check {
 
