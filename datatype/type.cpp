@@ -7,10 +7,12 @@
 namespace verbatim::datatype {
 namespace {
 
-void require_not_negative(std::int64_t value, const char* what) {
-  if (value < 0) {
-    throw Error(Error::Cause::negative_count, std::string(what) + " is negative (" + std::to_string(value) + ")");
-  }
+void check_count(std::int64_t count) {
+  if (count < 0) throw Error(Error::Cause::negative_count, "count is negative (" + std::to_string(count) + ")");
+}
+
+void check_block_length(std::int64_t length) {
+  if (length < 0) throw Error(Error::Cause::bad_argument, "a block length is negative (" + std::to_string(length) + ")");
 }
 
 void include(std::optional<Bounds>& all, Bounds more) { all = all ? all->joined(more) : more; }
@@ -29,11 +31,11 @@ TypePtr Type::basic(Scalar scalar) {
 }
 
 std::shared_ptr<Type> Type::compose(std::vector<Part> parts, std::int64_t repeats, std::int64_t stride) {
-  require_not_negative(repeats, "the count");
+  check_count(repeats);
   auto type = std::make_shared<Type>(Private{});
   std::optional<Bounds> plain_bounds, resized_bounds, true_bounds;
   for (const Part& part : parts) {
-    require_not_negative(part.count, "a block length");
+    check_block_length(part.count);
     if (part.count == 0 || repeats == 0) continue;
     const Type& element = *part.type;
     const auto placed = [&](Bounds bounds) {
@@ -73,7 +75,7 @@ std::shared_ptr<Type> Type::compose(std::vector<Part> parts, std::int64_t repeat
 }
 
 TypePtr Type::contiguous(std::int64_t count, TypePtr element) {
-  require_not_negative(count, "the count");
+  check_count(count);
   return compose({{std::move(element), count}});
 }
 
@@ -91,7 +93,7 @@ TypePtr Type::hindexed(std::span<const std::int64_t> block_lengths, std::span<co
 
 TypePtr Type::hindexed_block(std::int64_t block_length, std::span<const std::int64_t> displacements,
                              const TypePtr& element) {
-  require_not_negative(block_length, "the block length");
+  check_block_length(block_length);
   return hindexed(std::vector(displacements.size(), block_length), displacements, element);
 }
 

@@ -17,7 +17,7 @@ constexpr std::uint8_t pick_nothing = 0x80;
 
 // The loads cover gaps, which the sanitizers would take for reads of bytes that the user never gave us.
 template <std::size_t loads>
-[[gnu::target("avx2"), gnu::no_sanitize("address", "thread")]] void shuffle_rounds(
+__attribute__((target("avx2"), no_sanitize("address", "thread"))) void shuffle_rounds(
     const std::array<std::uint8_t, 16>* picks, Strided memory, Address packed, std::size_t pitch) {
   __m128i masks[loads];
   for (std::size_t i = 0; i < loads; ++i) masks[i] = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&picks[i]));

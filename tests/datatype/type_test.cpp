@@ -34,9 +34,9 @@ TEST_CASE("negative counts and lengths are refused") {
   const std::vector<std::int64_t> bad{1, -1};
   CHECK(failure_of([&] { return Type::contiguous(-1, number); }) == Error::Cause::negative_count);
   CHECK(failure_of([&] { return Type::hvector(-1, 1, 8, number); }) == Error::Cause::negative_count);
-  CHECK(failure_of([&] { return Type::hvector(0, -1, 8, number); }) == Error::Cause::negative_count);
-  CHECK(failure_of([&] { return Type::hindexed(bad, bad, number); }) == Error::Cause::negative_count);
-  CHECK(failure_of([&] { return Type::hindexed_block(-1, {}, number); }) == Error::Cause::negative_count);
+  CHECK(failure_of([&] { return Type::hvector(0, -1, 8, number); }) == Error::Cause::bad_argument);
+  CHECK(failure_of([&] { return Type::hindexed(bad, bad, number); }) == Error::Cause::bad_argument);
+  CHECK(failure_of([&] { return Type::hindexed_block(-1, {}, number); }) == Error::Cause::bad_argument);
 }
 
 TEST_CASE("sizes and extents that overflow are refused") {
