@@ -50,7 +50,7 @@ TypePtr Type::subarray(std::span<const SubarrayDimension> dimensions, Order orde
     displacement = checked_add(displacement, checked_multiply(start, stride));
     stride = checked_multiply(stride, size);
   }
-  return bounded({std::move(element), 1, displacement}, {0, stride});
+  return bounded({{std::move(element), 1, displacement}}, {0, stride});
 }
 
 TypePtr Type::darray(std::int64_t processes, std::int64_t rank, std::span<const DarrayDimension> dimensions,
@@ -87,7 +87,7 @@ TypePtr Type::darray(std::int64_t processes, std::int64_t rank, std::span<const 
     if (coordinate == whole_blocks % dimension.processes) {
       parts.push_back({element, dimension.size % block, whole_blocks * block * step});
     }
-    element = bounded({compose(std::move(parts))}, {0, extent});
+    element = bounded(parts, {0, extent});
   }
   return element;
 }

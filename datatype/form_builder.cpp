@@ -196,7 +196,9 @@ Piece FormBuilder::move_into(NormalForm& result, const Piece& piece, std::vector
   if (piece.is_block()) return piece;
   if (new_ids[piece.node] == no_node) {
     Node& node = form_.nodes[piece.node];
-    for (Piece& inner : node.pieces) inner = move_into(result, inner, new_ids);
+    for (Piece& inner : node.pieces) {
+      if (!inner.is_block()) inner = move_into(result, inner, new_ids);
+    }
     new_ids[piece.node] = static_cast<NodeId>(result.nodes.size());
     result.nodes.push_back(std::move(node));
   }

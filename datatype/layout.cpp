@@ -19,8 +19,8 @@ std::shared_ptr<const Layout> Layout::commit(const Type& type, InstructionSet in
   return std::make_shared<const Layout>(normalise(type), instructions);
 }
 
-std::shared_ptr<const Layout> Layout::parse(std::span<const std::byte> serialized) {
-  std::optional<NormalForm> form = decode(serialized);
+std::shared_ptr<const Layout> Layout::parse(std::span<const std::byte> bytes) {
+  std::optional<NormalForm> form = decode(bytes);
   return form ? std::make_shared<const Layout>(std::move(*form), best_instruction_set()) : nullptr;
 }
 
@@ -29,10 +29,14 @@ Layout::Layout(NormalForm form, InstructionSet instructions)
       is_contiguous_(is_one_block() && (form_.root.size == form_.extent || form_.root.size == 0)),
       id_(next_id()),
       mean_block_(form_.root.size / form_.runs(form_.root)),
-      plan_(std::make_unique<const Plan>(form_, instructions)),
-      serialized_(encode(form_)) {}
+      plan_(std::make_unique<const Plan>(form_, instructions)) {}
 
 Layout::~Layout() = default;
+
+const std::vector<std::byte>& Layout::serialized() const {
+  std::call_once(serialized_once_, [this] { serialized_ = encode(form_); });
+  return serialized_;
+}
 
 void Layout::pack(std::uintptr_t base, std::size_t offset, std::span<std::byte> packed) const {
   plan_->run<Direction::pack>(base, offset, packed.size(), reinterpret_cast<Address>(packed.data()));

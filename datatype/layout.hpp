@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -53,18 +54,22 @@ class Layout {
   Range footprint(std::uintptr_t base, std::size_t offset, std::size_t bytes) const;
 
   /// The compact form in which a layout travels to another rank.
-  std::vector<std::byte> serialize() const { return serialized_; }
-  std::size_t serialized_size() const { return serialized_.size(); }
+  std::vector<std::byte> serialize() const { return serialized(); }
+  std::size_t serialized_size() const { return serialized().size(); }
   /// Null if the bytes are not a well-formed layout.
-  static std::shared_ptr<const Layout> parse(std::span<const std::byte> serialized);
+  static std::shared_ptr<const Layout> parse(std::span<const std::byte> bytes);
 
  private:
+  /// Made on first use, since most layouts never travel.
+  const std::vector<std::byte>& serialized() const;
+
   NormalForm form_;
   bool is_contiguous_;
   std::uint64_t id_;
   std::size_t mean_block_;
   std::unique_ptr<const Plan> plan_;
-  std::vector<std::byte> serialized_;
+  mutable std::once_flag serialized_once_;
+  mutable std::vector<std::byte> serialized_;
 };
 
 }  // namespace verbatim::datatype

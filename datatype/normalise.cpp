@@ -1,5 +1,6 @@
 // From a type tree to its normal form.
 #include <algorithm>
+#include <functional>
 #include <unordered_map>
 #include <utility>
 
@@ -30,17 +31,24 @@ class Normaliser {
   }
 
   std::vector<Piece> pieces_of(const Type& type) {
+    const Parts& parts = type.parts();
     const bool by_element = is_index_list(type);
     std::vector<Piece> pieces;
-    pieces.reserve(type.parts().size());
-    for (const Part& part : type.parts()) {
-      const Piece element = piece_of(*part.type);
-      const Piece first = element.at(element.offset + part.displacement);
-      const std::int64_t extent = part.type->extent();
-      if (by_element && !(element.is_block() && element.size == extent)) {
-        for (std::int64_t i = 0; i < part.count; ++i) pieces.push_back(first.at(first.offset + i * extent));
+    pieces.reserve(parts.size());
+    const Type* element_type = nullptr;
+    Piece element;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const std::int64_t count = parts.count(i);
+      if (count == 0 || parts.type(i).size() == 0) continue;
+      if (std::exchange(element_type, &parts.type(i)) != &parts.type(i)) element = piece_of(*element_type);
+      const std::int64_t offset = element.offset + parts.displacements[i];
+      const std::int64_t extent = element_type->extent();
+      if (element.is_block() && element.size == extent) {
+        pieces.emplace_back() = {offset, count * extent};
+      } else if (by_element) {
+        for (std::int64_t copy = 0; copy < count; ++copy) pieces.push_back(element.at(offset + copy * extent));
       } else {
-        pieces.push_back(builder_.repeat(first, part.count, extent));
+        pieces.push_back(builder_.repeat(element.at(offset), count, extent));
       }
     }
     return pieces;
@@ -48,11 +56,10 @@ class Normaliser {
 
   /// Whether the type is a list of indices in which neighbours were joined into short parts of unequal length.
   static bool is_index_list(const Type& type) {
-    const std::span<const Part> parts = type.parts();
-    const Part& first = parts[0];
-    return std::ranges::all_of(parts, [&](const Part& part) { return part.type == first.type; }) &&
-           std::ranges::any_of(parts, [&](const Part& part) { return part.count != first.count; }) &&
-           type.size() / first.type->size() <= short_part * std::ssize(parts);
+    const Parts& parts = type.parts();
+    return std::ranges::adjacent_find(parts.types, std::not_equal_to()) == parts.types.end() &&
+           std::ranges::adjacent_find(parts.counts, std::not_equal_to()) != parts.counts.end() &&
+           type.size() / parts.type(0).size() <= short_part * std::ssize(parts);
   }
 
   FormBuilder builder_;

@@ -132,6 +132,10 @@ struct Walker {
   [[gnu::noinline]] void crosswise(const Step& step, Address address, std::size_t from, std::size_t bytes,
                                    Address packed) const {
     const Step& column = *step.body;
+    if (bytes == step.size) {
+      const CrosswiseWalker<direction> walker{*step.tile_kernel, {step.cell, step.count, step.stride, column.size}};
+      return walker.part(column, address, 0, column.size, packed);
+    }
     const std::size_t to = from + bytes;
     const auto [upper_cut, lower_cut] = std::minmax({from % column.size, to % column.size});
     for (const auto [top, bottom] : {std::array{0UL, upper_cut}, {upper_cut, lower_cut}, {lower_cut, column.size}}) {

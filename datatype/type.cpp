@@ -12,10 +12,21 @@ void check_count(std::int64_t count) {
 }
 
 void check_block_length(std::int64_t length) {
-  if (length < 0) throw Error(Error::Cause::bad_argument, "a block length is negative (" + std::to_string(length) + ")");
+  if (length < 0)
+    throw Error(Error::Cause::bad_argument, "a block length is negative (" + std::to_string(length) + ")");
 }
 
 void include(std::optional<Bounds>& all, Bounds more) { all = all ? all->joined(more) : more; }
+
+Parts by_column(const std::vector<Part>& parts) {
+  Parts columns;
+  for (const Part& part : parts) {
+    columns.types.push_back(part.type);
+    columns.counts.push_back(part.count);
+    columns.displacements.push_back(part.displacement);
+  }
+  return columns;
+}
 
 }  // namespace
 
@@ -30,29 +41,31 @@ TypePtr Type::basic(Scalar scalar) {
   return type;
 }
 
-std::shared_ptr<Type> Type::compose(std::vector<Part> parts, std::int64_t repeats, std::int64_t stride) {
+std::shared_ptr<Type> Type::compose(Parts parts, std::int64_t repeats, std::int64_t stride) {
   check_count(repeats);
   auto type = std::make_shared<Type>(Private{});
   std::optional<Bounds> plain_bounds, resized_bounds, true_bounds;
-  for (const Part& part : parts) {
-    check_block_length(part.count);
-    if (part.count == 0 || repeats == 0) continue;
-    const Type& element = *part.type;
+  for (const std::int64_t count : parts.counts) check_block_length(count);
+  for (const TypePtr& element : parts.types) type->depth_ = std::max(type->depth_, element->depth_ + 1);
+  if (type->depth_ > max_nesting) {
+    throw Error(Error::Cause::too_deep, "types nest more than " + std::to_string(max_nesting) + " deep");
+  }
+
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Type& element = parts.type(i);
+    const std::int64_t count = parts.count(i);
+    if (count == 0 || repeats == 0) continue;
     const auto placed = [&](Bounds bounds) {
-      return bounds.repeated(part.count, element.extent()).shifted(part.displacement);
+      return bounds.repeated(count, element.extent()).shifted(parts.displacements[i]);
     };
     if (element.is_resized_) include(resized_bounds, placed(element.bounds_));
     if (element.size_ == 0) continue;
     if (!element.is_resized_) include(plain_bounds, placed(element.bounds_));
     include(true_bounds, placed(element.true_bounds_));
-    type->size_ = checked_add(type->size_, checked_multiply(part.count, element.size_));
-    type->external_size_ = checked_add(type->external_size_, checked_multiply(part.count, element.external_size_));
-    type->scalars_ += part.count * element.scalars_;
+    type->size_ = checked_add(type->size_, checked_multiply(count, element.size_));
+    type->external_size_ = checked_add(type->external_size_, checked_multiply(count, element.external_size_));
+    type->scalars_ += count * element.scalars_;
     type->alignment_ = std::max(type->alignment_, element.alignment_);
-    type->depth_ = std::max(type->depth_, element.depth_ + 1);
-  }
-  if (type->depth_ > max_nesting) {
-    throw Error(Error::Cause::too_deep, "types nest more than " + std::to_string(max_nesting) + " deep");
   }
 
   type->size_ = checked_multiply(type->size_, repeats);
@@ -67,7 +80,6 @@ std::shared_ptr<Type> Type::compose(std::vector<Part> parts, std::int64_t repeat
   type->bounds_.extent();
   type->true_bounds_.extent();
 
-  std::erase_if(parts, [&](const Part& part) { return repeats == 0 || part.count == 0 || part.type->size_ == 0; });
   type->parts_ = std::move(parts);
   type->repeats_ = repeats;
   type->stride_ = stride;
@@ -76,44 +88,39 @@ std::shared_ptr<Type> Type::compose(std::vector<Part> parts, std::int64_t repeat
 
 TypePtr Type::contiguous(std::int64_t count, TypePtr element) {
   check_count(count);
-  return compose({{std::move(element), count}});
+  return compose({{std::move(element)}, {count}, {0}});
 }
 
 TypePtr Type::hvector(std::int64_t count, std::int64_t block_length, std::int64_t stride, TypePtr element) {
-  return compose({{std::move(element), block_length}}, count, stride);
+  return compose({{std::move(element)}, {block_length}, {0}}, count, stride);
 }
 
-TypePtr Type::hindexed(std::span<const std::int64_t> block_lengths, std::span<const std::int64_t> displacements,
-                       const TypePtr& element) {
-  std::vector<Part> parts;
-  parts.reserve(displacements.size());
-  for (std::size_t i = 0; i < displacements.size(); ++i) parts.push_back({element, block_lengths[i], displacements[i]});
-  return compose(std::move(parts));
+TypePtr Type::hindexed(std::vector<std::int64_t> block_lengths, std::vector<std::int64_t> displacements,
+                       TypePtr element) {
+  return compose({{std::move(element)}, std::move(block_lengths), std::move(displacements)});
 }
 
-TypePtr Type::hindexed_block(std::int64_t block_length, std::span<const std::int64_t> displacements,
-                             const TypePtr& element) {
-  check_block_length(block_length);
-  return hindexed(std::vector(displacements.size(), block_length), displacements, element);
+TypePtr Type::hindexed_block(std::int64_t block_length, std::vector<std::int64_t> displacements, TypePtr element) {
+  return compose({{std::move(element)}, {block_length}, std::move(displacements)});
 }
 
-TypePtr Type::structure(std::vector<Part> parts) {
-  auto type = compose(std::move(parts));
+TypePtr Type::structure(const std::vector<Part>& parts) {
+  auto type = compose(by_column(parts));
   if (const std::int64_t excess = type->extent() % type->alignment_; excess != 0 && !type->is_resized_) {
     type->bounds_.upper = checked_add(type->bounds_.lower, checked_add(type->extent(), type->alignment_ - excess));
   }
   return type;
 }
 
-TypePtr Type::bounded(Part part, Bounds bounds) {
-  auto type = compose({std::move(part)});
+TypePtr Type::bounded(const std::vector<Part>& parts, Bounds bounds) {
+  auto type = compose(by_column(parts));
   type->bounds_ = bounds;
   type->is_resized_ = true;
   return type;
 }
 
 TypePtr Type::resized(TypePtr element, std::int64_t lower_bound, std::int64_t extent) {
-  return bounded({std::move(element)}, {lower_bound, checked_add(lower_bound, extent)});
+  return bounded({{std::move(element)}}, {lower_bound, checked_add(lower_bound, extent)});
 }
 
 Type::Prefix Type::prefix(std::int64_t Type::* measure, std::int64_t limit) const {
@@ -131,9 +138,10 @@ Type::Prefix Type::prefix(std::int64_t Type::* measure, std::int64_t limit) cons
   take(*this, 1, limit);
   for (const Type* type = this; limit > 0 && !type->scalar_;) {
     take(*type, type->repeats_, type->repeats_);
-    auto part = type->parts_.begin();
-    while (take(*part->type, 1, part->count)) ++part;
-    type = part->type.get();
+    const Parts& parts = type->parts_;
+    std::size_t i = 0;
+    while (parts.type(i).size_ == 0 || take(parts.type(i), 1, parts.count(i))) ++i;
+    type = &parts.type(i);
   }
   return taken;
 }

@@ -35,6 +35,18 @@ struct Part {
   std::int64_t displacement = 0;
 };
 
+/// The parts of a type, column by column. Index lists can be very long, so a type or a count that all parts share is
+/// stored once.
+struct Parts {
+  std::vector<TypePtr> types;
+  std::vector<std::int64_t> counts;
+  std::vector<std::int64_t> displacements;
+
+  std::size_t size() const { return displacements.size(); }
+  const Type& type(std::size_t index) const { return *types[types.size() == 1 ? 0 : index]; }
+  std::int64_t count(std::size_t index) const { return counts[counts.size() == 1 ? 0 : index]; }
+};
+
 enum class Order { c, fortran };
 
 struct SubarrayDimension {
@@ -63,12 +75,11 @@ class Type {
   static TypePtr contiguous(std::int64_t count, TypePtr element);
   static TypePtr hvector(std::int64_t count, std::int64_t block_length, std::int64_t stride, TypePtr element);
   /// The two lists are equally long.
-  static TypePtr hindexed(std::span<const std::int64_t> block_lengths, std::span<const std::int64_t> displacements,
-                          const TypePtr& element);
-  static TypePtr hindexed_block(std::int64_t block_length, std::span<const std::int64_t> displacements,
-                                const TypePtr& element);
+  static TypePtr hindexed(std::vector<std::int64_t> block_lengths, std::vector<std::int64_t> displacements,
+                          TypePtr element);
+  static TypePtr hindexed_block(std::int64_t block_length, std::vector<std::int64_t> displacements, TypePtr element);
   /// Pads the extent to the strictest alignment among the parts, unless one of them was resized.
-  static TypePtr structure(std::vector<Part> parts);
+  static TypePtr structure(const std::vector<Part>& parts);
   static TypePtr resized(TypePtr element, std::int64_t lower_bound, std::int64_t extent);
   static TypePtr subarray(std::span<const SubarrayDimension> dimensions, Order order, TypePtr element);
   static TypePtr darray(std::int64_t processes, std::int64_t rank, std::span<const DarrayDimension> dimensions,
@@ -94,8 +105,8 @@ class Type {
 
   /// Null unless this is a basic type.
   const Scalar* scalar() const { return scalar_ ? &*scalar_ : nullptr; }
-  /// The parts that hold data.
-  std::span<const Part> parts() const { return parts_; }
+  /// Some may be empty.
+  const Parts& parts() const { return parts_; }
   std::int64_t repeats() const { return repeats_; }
   std::int64_t stride() const { return stride_; }
 
@@ -105,14 +116,14 @@ class Type {
     std::int64_t scalars = 0;
   };
 
-  static std::shared_ptr<Type> compose(std::vector<Part> parts, std::int64_t repeats = 1, std::int64_t stride = 0);
-  /// The part, with its bounds set by hand.
-  static TypePtr bounded(Part part, Bounds bounds);
+  static std::shared_ptr<Type> compose(Parts parts, std::int64_t repeats = 1, std::int64_t stride = 0);
+  /// The parts, with their bounds set by hand.
+  static TypePtr bounded(const std::vector<Part>& parts, Bounds bounds);
   /// The longest run of whole scalars from the start of a message in which `measure` stays within `limit`.
   Prefix prefix(std::int64_t Type::* measure, std::int64_t limit) const;
 
   std::optional<Scalar> scalar_;
-  std::vector<Part> parts_;
+  Parts parts_;
   std::int64_t repeats_ = 1;
   std::int64_t stride_ = 0;
 
@@ -132,10 +143,13 @@ template <class Visit>
 void for_each_scalar(const Type& type, std::uintptr_t base, std::int64_t count, Visit&& visit) {
   if (type.size() == 0) return;
   if (const Scalar* scalar = type.scalar()) return visit(*scalar, base, count);
+  const Parts& parts = type.parts();
   for (std::int64_t element = 0; element < count; ++element, base += type.extent()) {
     std::uintptr_t address = base;
     for (std::int64_t repeat = 0; repeat < type.repeats(); ++repeat, address += type.stride()) {
-      for (const Part& part : type.parts()) for_each_scalar(*part.type, address + part.displacement, part.count, visit);
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        for_each_scalar(parts.type(i), address + parts.displacements[i], parts.count(i), visit);
+      }
     }
   }
 }

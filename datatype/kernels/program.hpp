@@ -20,7 +20,7 @@ struct Move {
 
 /// As many moves as can keep their offsets in registers, widest first.
 struct Pass {
-  static constexpr std::size_t max_moves = 4;
+  static constexpr std::size_t max_moves = 5;
 
   std::array<Move, max_moves> moves;
   /// The packed size of the whole shape.

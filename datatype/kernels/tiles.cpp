@@ -86,23 +86,31 @@ struct VectorTiles {
   static void run(const Columns& shape, const Places& cells, Address packed) {
     const Columns columns = shape;
     const Places places = cells;
-    if (columns.count < side || places.count < height) {
+    if (columns.count < side || places.count < side) {
       return CellTiles<width, false>::template run<direction>(shape, cells, packed);
     }
     constexpr std::size_t strip = strip_bytes / width;
     for (std::size_t left = 0; left < columns.count; left += strip) {
       const std::size_t right = std::min(columns.count, left + strip);
-      for (std::size_t next = 0; next < places.count; next += height) {
-        // The last tile in each direction steps back over the one before, rather than be cut short.
-        const std::size_t top = std::min(next, places.count - height);
-        for (std::size_t wanted = left; wanted < right; wanted += side) {
-          const std::size_t column = std::min(wanted, columns.count - side);
+      std::size_t top = 0;
+      for (; top + height <= places.count; top += height)
+        band<direction, height>(columns, left, right, places, top, packed);
+      // The last square in each direction steps back over the one before, rather than be cut short.
+      for (; top < places.count; top += side) {
+        band<direction, side>(columns, left, right, places, std::min(top, places.count - side), packed);
+      }
+    }
+  }
+
+  template <Direction direction, std::size_t rows, class Places>
+  [[gnu::always_inline]] static void band(const Columns& columns, std::size_t left, std::size_t right,
+                                          const Places& places, std::size_t top, Address packed) {
+    for (; left < right; left += side) {
+      const std::size_t column = std::min(left, columns.count - side);
 #pragma GCC unroll 4
-          for (std::size_t row = 0; row < height; row += side) {
-            square<direction>(places.slice(top + row, side), column * width,
-                              packed + column * columns.pitch + (top + row) * width, columns.pitch);
-          }
-        }
+      for (std::size_t row = 0; row < rows; row += side) {
+        square<direction>(places.slice(top + row, side), column * width,
+                          packed + column * columns.pitch + (top + row) * width, columns.pitch);
       }
     }
   }

@@ -30,9 +30,9 @@ TEST_CASE("blocks of every width") {
   }
 }
 
-TEST_CASE("structs with every choice of up to four field widths") {
+TEST_CASE("structs with every choice of up to five field widths") {
   Random random(2);
-  for (int choice = 1; choice < 6 * 6 * 6 * 6; ++choice) {
+  for (int choice = 1; choice < 6 * 6 * 6 * 6 * 6; ++choice) {
     std::vector<int> digits;
     for (int rest = choice; rest > 0; rest /= 6) digits.push_back(rest % 6);
     if (!std::ranges::is_sorted(digits) || digits[0] == 0) continue;
