@@ -1,0 +1,10 @@
+add_executable(system_test pmi_test.cpp settings_test.cpp)
+target_link_libraries(system_test PRIVATE verbatim_system verbatim_unit_main)
+add_test(NAME system COMMAND system_test)
+
+add_executable(launcher_test launcher_test.cpp)
+target_link_libraries(launcher_test PRIVATE verbatim_system verbatim_unit_main)
+add_test(NAME launcher.none COMMAND launcher_test)
+add_test(NAME launcher.mpiexec COMMAND mpiexec -n 35 $<TARGET_FILE:launcher_test>)
+add_test(NAME launcher.hydra COMMAND mpiexec.hydra -n 5 $<TARGET_FILE:launcher_test>)
+set_tests_properties(system launcher.none launcher.mpiexec launcher.hydra PROPERTIES TIMEOUT 120)

@@ -1,0 +1,64 @@
+#include "lib/system/settings.hpp"
+
+#include "lib/system/text.hpp"
+#include "tests/support/catch.hpp"
+
+namespace verbatim::system {
+namespace {
+
+Settings parse(const std::vector<std::string_view>& entries) { return Settings::from_entries(entries); }
+
+TEST_CASE("with nothing set, each setting has its default") {
+  const Settings settings = parse({"PATH=/bin", "VERBATIM_STATS=", "VERBATIM_CC=clang", "VERBATIM_CXX=clang++"});
+  CHECK(!settings.transport);
+  CHECK(!settings.eager_limit);
+  CHECK(!settings.stats);
+  CHECK(settings.adverts);
+  CHECK(settings.unexpected_budget == 64U << 20U);
+  CHECK(settings.advert_budget == 1U << 30U);
+  CHECK(settings.verbs.retries == 6);
+  CHECK(settings.warnings.empty());
+}
+
+TEST_CASE("case and surrounding spaces do not matter") {
+  const Settings settings =
+      parse({"VERBATIM_TRANSPORT= Verbs ", "VERBATIM_PROTOCOL=HYBRID", "VERBATIM_SCHEME=AUTO", "VERBATIM_STATS=On",
+             "VERBATIM_HYBRID_LIMIT=0", "VERBATIM_VERBS_PKEY=0X8001", "VERBATIM_VERBS_DEVICE= rocep1S0\t"});
+  CHECK(settings.transport == TransportKind::verbs);
+  CHECK(settings.protocol == protocols::Protocol::hybrid);
+  CHECK(!settings.scheme);
+  CHECK(settings.stats);
+  CHECK(settings.hybrid_limit == 0U);
+  CHECK(settings.verbs.partition_key == 0x8001);
+  CHECK(settings.verbs.device == "rocep1S0");
+}
+
+TEST_CASE("sizes take any spelling of a unit, and nothing else") {
+  for (const char* text : {"65536", "64K", "64k", "64KiB", "64 kb", "65536B"}) CHECK(parse_size(text) == 65536U);
+  CHECK(parse_size("3T") == std::size_t{3} << 40U);
+  for (const char* text : {"", "K", "-1", "1.5M", "64Ki", "64KK", "1 2", "16777216T", "99999999999999999999"}) {
+    CAPTURE(text);
+    CHECK(!parse_size(text));
+  }
+}
+
+TEST_CASE("a bad value is named with the good ones") {
+  CHECK_THROWS_WITH(parse({"VERBATIM_TRANSPORT=ib"}),
+                    "VERBATIM_TRANSPORT is \"ib\", but its good values are: auto, shm, verbs, tcp");
+  CHECK_THROWS_WITH(parse({"VERBATIM_VERBS_RETRIES=8"}),
+                    "VERBATIM_VERBS_RETRIES is \"8\", but its good values are: 0 to 7");
+  CHECK_THROWS(parse({"VERBATIM_STATS=2"}));
+  CHECK_THROWS(parse({"VERBATIM_STAGING_BUDGET=auto"}));
+}
+
+TEST_CASE("a misspelt name gets one warning with the nearest real name") {
+  const Settings settings = parse({"VERBATIM_TRANSPROT=shm", "VERBATIM_eagerlimit=1"});
+  REQUIRE(settings.warnings.size() == 2);
+  CHECK(settings.warnings[0] ==
+        "VERBATIM_TRANSPROT is not a setting, and is ignored; did you mean VERBATIM_TRANSPORT?");
+  CHECK(settings.warnings[1].ends_with("VERBATIM_EAGER_LIMIT?"));
+  CHECK(!settings.transport);
+}
+
+}  // namespace
+}  // namespace verbatim::system

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# What the tests of the tools share: a scratch folder to work in, and assertions that end the test.
+set -uo pipefail
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit
+
+fail() {
+  echo "FAILED at line ${BASH_LINENO[-2]}: $*"
+  exit 1
+}
+
+# expect STATUS PATTERN COMMAND...: the pattern, a glob, must match all that the command prints.
+expect() {
+  local output status
+  output=$(timeout -k 5 60 "${@:3}" 2>&1)
+  status=$?
+  # shellcheck disable=SC2053
+  [[ $status == "$1" && $output == $2 ]] || fail "${*:3}"$'\n'"exited with $status and printed: $output"
+}

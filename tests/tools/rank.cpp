@@ -1,0 +1,29 @@
+// A rank for the tests of mpiexec. Its argument says how rank 1 misbehaves, or what all do.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "lib/system/launcher.hpp"
+
+int main(int argc, char** argv) {
+  using namespace verbatim::system;
+  const std::string_view action = argc > 1 ? argv[1] : "";
+  const auto launcher = Launcher::connect(Settings::from_environment());
+  launcher->barrier({});
+  if (action == "greet") std::printf("%d app %d\n", launcher->rank(), launcher->app_number());
+  if (launcher->rank() == 1) {
+    if (action == "crash") ::raise(SIGKILL);
+    if (action == "abort") launcher->abort(7);
+    if (action == "leave") return 0;
+  }
+  if (action == "wait") ::pause();
+  launcher->barrier({});
+  launcher->finalize();
+  if (action == "fail-late") {
+    if (launcher->rank() == 1) return 5;
+    ::usleep(200'000);
+    std::puts("rank 0 finished");
+  }
+  return 0;
+}
