@@ -34,6 +34,11 @@ ibv_device_attr Device::query() const {
   return attributes;
 }
 
+bool Device::is_port_down() const {
+  ibv_port_attr port{};
+  return ibv_query_port(context(), endpoint_.port.number, &port) == 0 && port.state != IBV_PORT_ACTIVE;
+}
+
 std::uint16_t Device::find_partition() const {
   if (!settings_.partition_key) return 0;
   constexpr int full_member = 0x8000;

@@ -52,7 +52,7 @@ std::optional<std::string> explain_event(const ibv_async_event& event, int port)
   switch (event.event_type) {
     case IBV_EVENT_PORT_ERR:
       if (event.element.port_num != port) return std::nullopt;
-      return "the port went down; check its cable and the switch";
+      return port_down;
     case IBV_EVENT_QP_ACCESS_ERR: return name + "; " + buffer_remedy;
     case IBV_EVENT_QP_FATAL:
     case IBV_EVENT_QP_REQ_ERR:

@@ -10,6 +10,7 @@ namespace verbatim::transport::verbs {
 
 inline constexpr const char* lock_limit_remedy =
     "raise it with \"ulimit -l unlimited\", or with memlock in /etc/security/limits.conf";
+inline constexpr const char* port_down = "the port went down; check its cable and the switch";
 inline constexpr const char* reach_remedy =
     "check that the peer is alive and that the two ports reach each other (ibv_rc_pingpong); "
     "VERBATIM_VERBS_DEVICE and VERBATIM_VERBS_GID_INDEX choose others";

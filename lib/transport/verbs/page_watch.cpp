@@ -11,7 +11,8 @@
 #include <atomic>
 #include <cinttypes>
 #include <fstream>
-#include <optional>
+
+#include "lib/system/mapping.hpp"
 
 namespace verbatim::transport::verbs {
 namespace {
@@ -28,9 +29,9 @@ void close_in_child() {
 
 /// The whole mappings that hold the range, if they are all private and anonymous. Pages of other kinds can change
 /// without an event. Watching part of a mapping would split it, and then the program's own mremap would fail.
-std::optional<Range> anonymous_mappings_around(Range range) {
+std::vector<Range> anonymous_mappings_around(Range range) {
   std::ifstream maps("/proc/self/maps");
-  std::optional<std::uintptr_t> first;
+  std::vector<Range> mappings;
   std::uintptr_t covered = range.address;
   for (std::string line; std::getline(maps, line);) {
     char* rest = nullptr;
@@ -41,11 +42,21 @@ std::optional<Range> anonymous_mappings_around(Range range) {
     std::uint64_t inode = 0;
     const int fields = std::sscanf(rest, " %*3c%c %*x %*s %" SCNu64, &sharing, &inode);
     if (start > covered || fields != 2 || sharing != 'p' || inode != 0) break;
-    if (!first) first = start;
+    mappings.push_back({start, end - start});
     covered = end;
-    if (covered >= range.address + range.length) return Range{*first, covered - *first};
+    if (covered >= range.address + range.length) return mappings;
   }
-  return std::nullopt;
+  return {};
+}
+
+/// Asks for something that only shared memory can do. The kernel changes nothing, and its refusal says what is there:
+/// EINVAL for one watched anonymous mapping, and ENOENT for anything else.
+int probe(int faults, Range pages) {
+  uffdio_continue request{{pages.address, pages.length}, 0, 0};
+  // An unmap is reported after it has happened, by when another thread may have mapped the address again. The answer
+  // is EAGAIN until the report has been read.
+  while (::ioctl(faults, UFFDIO_CONTINUE, &request) != 0 && errno == EAGAIN) ::sched_yield();
+  return errno;
 }
 
 }  // namespace
@@ -59,6 +70,9 @@ std::unique_ptr<PageWatch> PageWatch::open() {
       UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP | UFFD_FEATURE_PAGEFAULT_FLAG_WP;
   if (!is_fork_safe || !faults || ::ioctl(faults.get(), UFFDIO_API, &handshake) != 0) return nullptr;
   if ((handshake.features & UFFD_FEATURE_PAGEFAULT_FLAG_WP) == 0) return nullptr;
+  // Kernels before 5.13 do not know the probe.
+  const auto page = system::Mapping::anonymous(system::page_size());
+  if (probe(faults.get(), {reinterpret_cast<std::uintptr_t>(page.data()), page.size()}) != ENOENT) return nullptr;
   int none = -1;
   if (!open_watch.compare_exchange_strong(none, faults.get())) return nullptr;
   return std::make_unique<PageWatch>(std::move(faults));
@@ -67,20 +81,26 @@ std::unique_ptr<PageWatch> PageWatch::open() {
 PageWatch::PageWatch(system::Descriptor faults)
     : faults_(std::move(faults)), thread_([this](int stop) { read_events(stop); }) {}
 
-bool PageWatch::watch(Range range) {
-  const auto mappings = anonymous_mappings_around(range);
-  if (!mappings) return false;
-  // No page is ever write-protected, so this mode brings the events and no faults.
-  uffdio_register request{{mappings->address, mappings->length}, UFFDIO_REGISTER_MODE_WP, 0};
-  return ::ioctl(faults_.get(), UFFDIO_REGISTER, &request) == 0;
+std::vector<Range> PageWatch::watch(Range pages) {
+  std::vector<Range> pieces;
+  for (const Range mapping : anonymous_mappings_around(pages)) {
+    if (!is_watched(mapping)) {
+      // No page is ever write-protected, so this mode brings the events and no faults.
+      uffdio_register request{{mapping.address, mapping.length}, UFFDIO_REGISTER_MODE_WP, 0};
+      if (::ioctl(faults_.get(), UFFDIO_REGISTER, &request) != 0) return {};
+      // Whatever was known of these addresses was about an earlier mapping.
+      const std::scoped_lock lock(mutex_);
+      record(mapping);
+    }
+    const std::uintptr_t start = std::max(mapping.address, pages.address);
+    pieces.push_back({start, std::min(mapping.address + mapping.length, pages.address + pages.length) - start});
+  }
+  return pieces;
 }
 
-std::span<const Range> PageWatch::take_changes() {
-  // An unmap is reported after it has happened, by when another thread may have mapped the address again. Until the
-  // report has been read, the kernel answers even this empty request with EAGAIN.
-  uffdio_writeprotect nothing{};
-  while (::ioctl(faults_.get(), UFFDIO_WRITEPROTECT, &nothing) != 0 && errno == EAGAIN) ::sched_yield();
+bool PageWatch::is_watched(Range pages) const { return probe(faults_.get(), pages) == EINVAL; }
 
+std::span<const Range> PageWatch::take_changes() {
   const std::scoped_lock lock(mutex_);
   std::copy_n(recorded_.begin(), count_, taken_.begin());
   return std::span(taken_).first(std::exchange(count_, 0));
@@ -96,6 +116,7 @@ void PageWatch::read_events(int stop) {
     while (::read(faults_.get(), &message, sizeof message) > 0) {
       if (message.event == UFFD_EVENT_REMAP) {
         record({message.arg.remap.from, message.arg.remap.len});
+        record({message.arg.remap.to, message.arg.remap.len});
       } else {
         record({message.arg.remove.start, message.arg.remove.end - message.arg.remove.start});
       }

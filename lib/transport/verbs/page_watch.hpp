@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "datatype/range.hpp"
 #include "lib/system/service_thread.hpp"
@@ -18,9 +19,11 @@ class PageWatch {
   static std::unique_ptr<PageWatch> open();
   explicit PageWatch(system::Descriptor faults);
 
-  /// Returns whether every later change to the range's pages will be reported.
-  bool watch(datatype::Range range);
-  /// Covers every change that was made before this call and not returned earlier. Valid until the next call.
+  /// Starts watching, and returns the range's pages in each mapping that holds some. Empty if it cannot be watched.
+  std::vector<datatype::Range> watch(datatype::Range pages);
+  /// Whether the pages are still in one watched mapping. This catches `shmat` over them, which gives no event.
+  bool is_watched(datatype::Range pages) const;
+  /// The changes not returned earlier, including all made before the last `is_watched`. Valid until the next call.
   std::span<const datatype::Range> take_changes();
 
  private:

@@ -27,9 +27,7 @@ RegistrationCache::RegistrationCache(const Device& device)
     : device_(device), watch_(device.settings().cache ? PageWatch::open() : nullptr) {}
 
 RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::size_t payload) {
-  drop_stale();
-  if (Entry* entry = find(range, use)) {
-    ++entry->users;
+  if (Entry* entry = find_fresh(range, use)) {
     ++counters_.hits;
     entries_.splice(entries_.end(), entries_, entry->place);
     return entry;
@@ -39,14 +37,19 @@ RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::
   if (use == Use::local_read || use == Use::local_write) range = whole_pages(range);
   if (whole_pages(range).length > device_.limits().cache_bytes) return nullptr;
   // The watch comes first, so that no change falls between it and the registration.
-  const bool is_watched = watch_ && watch_->watch(range);
+  std::vector<Range> pieces;
+  if (watch_) {
+    pieces = watch_->watch(whole_pages(range));
+    drop_changed();
+  }
+  const bool is_watched = !pieces.empty();
   if (!is_watched && payload < least_single_use) return nullptr;
   Owned<ibv_mr> region = register_within_limits(range, use);
   if (!region) return nullptr;
 
   ++counters_.registrations;
   pinned_ += whole_pages(range).length;
-  Entry& entry = entries_.emplace_back(Entry{std::move(region), range, use, 1, false, {}});
+  Entry& entry = entries_.emplace_back(Entry{std::move(region), range, use, 1, false, std::move(pieces), {}});
   entry.place = std::prev(entries_.end());
   if (is_watched) insert(entry);
   return &entry;
@@ -64,6 +67,21 @@ RegistrationCache::Entry* RegistrationCache::find(Range range, Use use) {
     if (after == index(held).begin()) continue;
     Entry* entry = std::prev(after)->second;
     if (contains(entry->range, range)) return entry;
+  }
+  return nullptr;
+}
+
+RegistrationCache::Entry* RegistrationCache::find_fresh(Range range, Use use) {
+  while (Entry* entry = find(range, use)) {
+    if (std::ranges::all_of(entry->pieces, [&](Range piece) { return watch_->is_watched(piece); })) {
+      // Holding the entry keeps it alive in case it is among the changes.
+      ++entry->users;
+      drop_changed();
+      if (entry->is_cached) return entry;
+      release(entry);
+    } else {
+      forget(*entry);
+    }
   }
   return nullptr;
 }
@@ -91,8 +109,7 @@ void RegistrationCache::insert(Entry& entry) {
   entry.is_cached = entries.emplace(entry.range.address, &entry).second;
 }
 
-void RegistrationCache::drop_stale() {
-  if (!watch_) return;
+void RegistrationCache::drop_changed() {
   for (const Range changed : watch_->take_changes()) {
     for (Index& entries : indexes_) {
       const auto after = entries.lower_bound(end_of(changed));

@@ -20,6 +20,8 @@ class RegistrationCache {
     Use use{};
     std::size_t users = 0;
     bool is_cached = false;
+    /// Its pages in each mapping.
+    std::vector<Range> pieces;
     std::list<Entry>::iterator place;
   };
 
@@ -38,8 +40,6 @@ class RegistrationCache {
   /// that much is cheaper than a registration that serves only once.
   Entry* acquire(Range range, Use use, std::size_t payload);
   void release(Entry* entry);
-  /// Lets go of pages that the program no longer has.
-  void drop_stale();
 
  private:
   /// Entries by address. None contains another, so their ends are in order too.
@@ -47,6 +47,9 @@ class RegistrationCache {
 
   Index& index(Use use) { return indexes_.at(static_cast<std::size_t>(use)); }
   Entry* find(Range range, Use use);
+  /// Like `find`, but only an entry whose pages are in place, and with a user added.
+  Entry* find_fresh(Range range, Use use);
+  void drop_changed();
   Owned<ibv_mr> register_within_limits(Range range, Use use);
   void insert(Entry& entry);
   void forget(Entry& entry);

@@ -149,6 +149,17 @@ TEST_CASE("System V memory is attached over a buffer") {
   use_in_every_way(buffer.data());
 }
 
+TEST_CASE("a buffer across two mappings is cached, and sees a change in either") {
+  const Mapping buffer = Mapping::anonymous(size);
+  REQUIRE(::madvise(buffer.data(), size / 2, MADV_DONTDUMP) == 0);
+  use_in_every_way(buffer.data());
+  const std::size_t hits = cache().counters().hits;
+  use_in_every_way(buffer.data());
+  REQUIRE((cache().counters().hits >= hits + 4) == cache().is_caching());
+  map_afresh(buffer.data() + GENERATE(0, 1) * size / 2, size / 2);
+  use_in_every_way(buffer.data());
+}
+
 TEST_CASE("a mapping can still be moved as a whole after part of it was sent") {
   const Mapping buffer = Mapping::anonymous(3 * size);
   const Mapping target = Mapping::anonymous(3 * size);
