@@ -41,7 +41,8 @@ Limits::Limits(const ibv_device_attr& device, const ibv_port_attr& port, std::si
       send_depth(least(128, device.max_qp_wr)),
       receipts(least(1024, device.max_cqe - receive_buffers)),
       datagram_depth(least(64, receive_buffers, device.max_qp_wr)),
-      gather_entries(least(30, device.max_sge)),
+      // With mlx5's overhead of 192 bytes, 20 entries fill a request of 512.
+      gather_entries(least(20, device.max_sge)),
       // Drivers that leave the limit for reads at 0 have none of their own.
       scatter_entries(device.max_sge_rd > 0 ? least(gather_entries, device.max_sge_rd) : gather_entries),
       reads_started(least(16, device.max_qp_init_rd_atom)),

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "lib/system/errors.hpp"
 #include "lib/system/topology.hpp"
 
 namespace verbatim::transport::verbs {
@@ -12,7 +13,10 @@ namespace {
 
 class DeviceList {
  public:
-  DeviceList() : list_(ibv_get_device_list(&count_)) {}
+  DeviceList() : list_(ibv_get_device_list(&count_)) {
+    // ENOSYS means a kernel without RDMA, and so just no devices.
+    if (!list_ && errno != ENOSYS) system::throw_errno("ibv_get_device_list failed");
+  }
   std::span<ibv_device*> devices() const { return {list_.get(), list_ ? static_cast<std::size_t>(count_) : 0}; }
 
  private:

@@ -14,31 +14,34 @@ std::uint32_t first_packet_number(const Address& sender) { return sender.secret 
 
 QueuePairFactory::QueuePairFactory(const Device& device, ibv_cq* completions, ibv_srq* receives)
     : device_(device), completions_(completions), receives_(receives) {
-  // No query gives the inline limit. An adapter refuses a size above it, and reports what it grants.
-  for (const std::uint32_t size : {std::uint32_t{ring_slot_size}, 128U, 64U, 32U, 0U}) {
-    ibv_qp_init_attr attributes = wanted(size);
-    if (const Owned<ibv_qp> trial{ibv_create_qp(device.domain(), &attributes)}) {
+  // No query gives the inline limit, and max_sge may be more than a reliable queue pair can have. An adapter refuses
+  // what is too much, and reports what it grants.
+  for (gather_entries_ = device.limits().gather_entries; gather_entries_ > 0; gather_entries_ /= 2) {
+    for (const std::uint32_t size : {std::uint32_t{ring_slot_size}, 128U, 64U, 32U, 0U}) {
       inline_request_ = size;
-      inline_bytes_ = std::min<std::size_t>(attributes.cap.max_inline_data, ring_slot_size) / 8 * 8;
-      return;
+      ibv_qp_init_attr attributes = wanted();
+      if (const Owned<ibv_qp> trial{ibv_create_qp(device.domain(), &attributes)}) {
+        inline_bytes_ = std::min<std::size_t>(attributes.cap.max_inline_data, ring_slot_size) / 8 * 8;
+        return;
+      }
     }
   }
   device.fail("ibv_create_qp", errno);
 }
 
-ibv_qp_init_attr QueuePairFactory::wanted(std::uint32_t inline_bytes) const {
+ibv_qp_init_attr QueuePairFactory::wanted() const {
   ibv_qp_init_attr attributes{};
   attributes.qp_type = IBV_QPT_RC;
   attributes.send_cq = attributes.recv_cq = completions_;
   attributes.srq = receives_;
   attributes.cap.max_send_wr = device_.limits().send_depth;
-  attributes.cap.max_send_sge = device_.limits().gather_entries;
-  attributes.cap.max_inline_data = inline_bytes;
+  attributes.cap.max_send_sge = gather_entries_;
+  attributes.cap.max_inline_data = inline_request_;
   return attributes;
 }
 
 Owned<ibv_qp> QueuePairFactory::create(Address* peer) const {
-  ibv_qp_init_attr creation = wanted(inline_request_);
+  ibv_qp_init_attr creation = wanted();
   creation.qp_context = peer;
   auto queue_pair = device_.own("ibv_create_qp", ibv_create_qp(device_.domain(), &creation));
   ibv_qp_attr attributes{};

@@ -11,17 +11,19 @@ class QueuePairFactory {
 
   /// The most that a request can carry inline, in whole words.
   std::size_t inline_bytes() const { return inline_bytes_; }
+  std::uint32_t gather_entries() const { return gather_entries_; }
 
   /// The queue pair's context is `peer`, which must outlive it.
   Owned<ibv_qp> create(Address* peer) const;
   void connect(ibv_qp* queue_pair, const Address& self, const Address& peer, std::uint32_t peer_queue_pair) const;
 
  private:
-  ibv_qp_init_attr wanted(std::uint32_t inline_bytes) const;
+  ibv_qp_init_attr wanted() const;
 
   const Device& device_;
   ibv_cq* completions_;
   ibv_srq* receives_;
+  std::uint32_t gather_entries_ = 0;
   std::uint32_t inline_request_ = 0;
   std::size_t inline_bytes_ = 0;
 };

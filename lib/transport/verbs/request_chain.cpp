@@ -29,14 +29,17 @@ class Walk {
 
 }  // namespace
 
-RequestChain::RequestChain(const Limits& limits)
-    : limits_(limits), requests_(longest_chain), entries_(longest_chain * limits.gather_entries) {}
+RequestChain::RequestChain(const Limits& limits, std::uint32_t gather_entries)
+    : limits_(limits),
+      gather_entries_(gather_entries),
+      requests_(longest_chain),
+      entries_(longest_chain * gather_entries) {}
 
 std::size_t RequestChain::build(std::span<const Range> local, std::uint32_t local_key, std::span<const Range> remote,
                                 const ChainRules& rules) {
   const std::size_t max_requests = std::min<std::size_t>(rules.max_requests, requests_.size());
-  const auto max_entries =
-      static_cast<int>(rules.opcode == IBV_WR_RDMA_READ ? limits_.scatter_entries : limits_.gather_entries);
+  const auto max_entries = static_cast<int>(
+      rules.opcode == IBV_WR_RDMA_READ ? std::min(limits_.scatter_entries, gather_entries_) : gather_entries_);
   Walk here(local);
   Walk there(remote);
   ibv_sge* entry = entries_.data();

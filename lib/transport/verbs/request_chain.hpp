@@ -18,7 +18,7 @@ struct ChainRules {
 /// and as many local ones as the adapter allows.
 class RequestChain {
  public:
-  explicit RequestChain(const Limits& limits);
+  RequestChain(const Limits& limits, std::uint32_t gather_entries);
 
   /// Covers as many leading bytes as the rules and the shorter list allow, and returns how many that is.
   std::size_t build(std::span<const Range> local, std::uint32_t local_key, std::span<const Range> remote,
@@ -27,6 +27,7 @@ class RequestChain {
 
  private:
   const Limits& limits_;
+  std::uint32_t gather_entries_;
   std::vector<ibv_send_wr> requests_;
   std::vector<ibv_sge> entries_;
   std::size_t count_ = 0;

@@ -40,7 +40,7 @@ VerbsTransport::VerbsTransport(const Endpoint& endpoint, const system::Settings&
       send_memory_(device_.allocate(device_.limits().send_buffers * buffer_size, IBV_ACCESS_LOCAL_WRITE)),
       send_buffers_(device_.limits().send_buffers),
       receipts_(device_.limits().receipts),
-      chain_(device_.limits()),
+      chain_(device_.limits(), factory_.gather_entries()),
       connector_(device_, factory_, launcher.rank(), launcher.size()) {
   for (SendBuffer& buffer : send_buffers_) {
     buffer.data = send_memory_.data() + free_buffers_.size() * buffer_size;

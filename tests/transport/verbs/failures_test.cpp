@@ -57,8 +57,7 @@ TEST_CASE("each failed call gives an error that names it, or a fallback, and lea
       } catch (const std::runtime_error& error) {
         const std::string message = error.what();
         CAPTURE(message);
-        const bool is_about_listing = call == "ibv_get_device_list";
-        REQUIRE((is_about_listing || message.find(call) != std::string::npos));
+        REQUIRE(message.find(call) != std::string::npos);
       }
       REQUIRE(check::live_objects() == 0);
       REQUIRE(count_entries("/proc/self/fd") == descriptors);

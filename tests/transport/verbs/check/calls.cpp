@@ -40,7 +40,6 @@ void forbid_userfaultfd() {
 
 struct Layer {
   Layer() {
-    if (const char* call = std::getenv("VERBS_CHECK_FAIL")) failing_call = call;
     if (poses_as("no-userfaultfd")) forbid_userfaultfd();
   }
   ~Layer() { require(live_objects == 0, "an object was not destroyed before exit"); }
@@ -51,7 +50,6 @@ struct Layer {
   decltype(verbs_context::query_port) real_query_port = nullptr;
   std::map<std::string, int, std::less<>> counts;
   std::string failing_call;
-  /// 0 stands for every use.
   int failing_use = 0;
   int live_objects = 0;
 } layer;
@@ -226,7 +224,8 @@ ibv_srq* ibv_create_srq(ibv_pd* domain, ibv_srq_init_attr* attributes) {
 ibv_qp* ibv_create_qp(ibv_pd* domain, ibv_qp_init_attr* attributes) {
   const Call call(__func__);
   const ibv_qp_cap asked = attributes->cap;
-  if (asked.max_inline_data > 0 && poses_as("no-inline")) {
+  if ((poses_as("no-inline") && asked.max_inline_data > 0) ||
+      (poses_as("small-requests") && (asked.max_send_sge > 6 || asked.max_inline_data > 64))) {
     errno = EINVAL;
     return nullptr;
   }

@@ -4,11 +4,11 @@
 // VERBS_CHECK_POSE holds any of these words, between commas:
 //   one-entry        one gather entry in a request
 //   no-inline        no inline data
+//   small-requests   refuses a queue pair with over 6 entries or 64 inline bytes, though max_sge is higher
 //   small-messages   a max_msg_sz of 4,096
 //   shallow          queues of a few entries, and one read in flight
 //   ordered          promises that the bytes of a write land in order
 //   no-userfaultfd   forbids that system call, as a container may
-// VERBS_CHECK_FAIL=CALL makes every use of that call fail.
 #pragma once
 
 #include <map>
