@@ -7,7 +7,7 @@ set_target_properties(verbs_check PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RU
 target_include_directories(verbs_check PRIVATE ${IBVERBS_INCLUDE_DIRS})
 target_link_libraries(verbs_check PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(verbs_test ../job_main.cpp registration_test.cpp ring_test.cpp)
+add_executable(verbs_test ../job_main.cpp connection_test.cpp registration_test.cpp ring_test.cpp)
 target_link_libraries(verbs_test PRIVATE verbatim_test_job)
 
 add_executable(verbs_failures_test failures_test.cpp)
@@ -15,3 +15,25 @@ target_link_libraries(verbs_failures_test PRIVATE verbs_check verbatim_test_job 
 
 add_executable(verbs_victim victim.cpp)
 target_link_libraries(verbs_victim PRIVATE verbatim_test_job)
+
+# Each test boots the lab once, and runs suites in it.
+function(add_lab_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "LONG" "HOSTS" "SUITES")
+  set(labels lab)
+  set(seconds 600)
+  if(test_LONG)
+    list(APPEND labels long)
+    set(seconds 3000)
+  endif()
+  if(NOT test_HOSTS)
+    set(test_HOSTS 1)
+  endif()
+  list(JOIN test_SUITES " " suites)
+  add_test(NAME verbs.${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+    COMMAND ${PROJECT_SOURCE_DIR}/tools/lab -n ${test_HOSTS} -m 2048 -t ${seconds} -s ${PROJECT_SOURCE_DIR}
+            "tests/verbs_suites . ${suites}")
+  set_tests_properties(verbs.${name} PROPERTIES LABELS "${labels}" TIMEOUT 3600)
+endfunction()
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/suites ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/verbs_suites SYMBOLIC)
+
+add_lab_test(transport SUITES transport poses lab_limits lab_faults)
