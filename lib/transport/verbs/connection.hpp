@@ -24,6 +24,8 @@ class SendQueueCount {
 
   std::uint32_t room() const { return depth_ - (posted_ - completed_); }
   bool may_skip_signal() const { return posted_ != must_signal_at_; }
+  bool is_empty() const { return posted_ == completed_; }
+  bool ends_unsignalled() const { return posted_ != signalled_; }
   void add_unsignalled() { ++posted_; }
 
   /// Counts requests of which the last is signalled. Returns the mark to give to `complete`.

@@ -95,6 +95,21 @@ void VerbsTransport::send_packet(PeerId to, std::size_t size, Ordering ordering)
   post(connection, request);
 }
 
+bool VerbsTransport::is_flushed() {
+  bool is_flushed = true;
+  for (Connection& connection : connections_) {
+    is_flushed &= connection.send_queue.is_empty();
+    if (!connection.send_queue.ends_unsignalled() || !can_post(connection)) continue;
+    // A write of no bytes needs no key, and its completion reports on all the requests before it.
+    ibv_send_wr request{};
+    request.opcode = IBV_WR_RDMA_WRITE;
+    request.send_flags = IBV_SEND_SIGNALED;
+    request.wr_id = sign(connection, 1);
+    post(connection, request);
+  }
+  return is_flushed;
+}
+
 void VerbsTransport::owe_control(Connection& connection) {
   if (!std::exchange(connection.owes_control, true)) owed_controls_.push_back(&connection);
 }

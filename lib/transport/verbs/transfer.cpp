@@ -116,7 +116,8 @@ std::size_t VerbsTransport::chain_through_copy(Connection& connection, const Tra
   // Staging memory may all be held for receivers that are not ready. Send buffers are smaller, but always come back.
   std::byte* copy = nullptr;
   const ibv_mr* region = send_memory_.region.get();
-  if (size > buffer_size && (receipt.staging = staging_.acquire(size))) {
+  if (size > buffer_size) receipt.staging = staging_.acquire(size);
+  if (receipt.staging) {
     copy = receipt.staging->data;
     region = staging_.region_of({address_of(copy), size});
   } else if (SendBuffer* buffer = take_send_buffer()) {

@@ -52,8 +52,8 @@ class VerbsTransport final : public protocols::Transport {
   std::size_t read(PeerId from, const protocols::Transfer& transfer) override;
 
   bool poll(protocols::Events& events) override;
-  /// Whatever was sent is with the adapter, which needs no help to deliver it.
-  bool is_flushed() override { return true; }
+  /// Whether the peers' adapters have acknowledged everything.
+  bool is_flushed() override;
 
   std::optional<int> begin_sleep() override;
   void end_sleep() override;

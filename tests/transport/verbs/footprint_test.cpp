@@ -46,7 +46,7 @@ long kibibytes(const std::string& field) {
 
 [[noreturn]] void be_rank(int socket, int ranks) {
   ::setenv("PMI_FD", std::to_string(socket).c_str(), 1);
-  ::setenv("PMI_RANK", "1", 1);
+  ::setenv("PMI_RANK", "0", 1);
   ::setenv("PMI_SIZE", std::to_string(ranks).c_str(), 1);
   MPI_Init(nullptr, nullptr);
   // The heap counts whether it has been touched or not.
@@ -81,6 +81,8 @@ double heap_bytes_with(int ranks) {
 }  // namespace
 
 int main() {
+  // The mock learns the values from a job of one rank.
+  heap_bytes_with(1);
   heap_bytes_with(100);
   const double fewer = heap_bytes_with(10'000);
   const double per_peer = (heap_bytes_with(1'000'000) - fewer) / 990'000;
