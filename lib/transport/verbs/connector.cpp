@@ -116,11 +116,13 @@ void Connector::answer(const Greeting& greeting) {
 
 int Connector::repeat_greetings() {
   const std::scoped_lock lock(mutex_);
-  const int seconds = device_.settings().connect_seconds;
+  // All ranks may greet one at the same moment, and it takes some milliseconds over each.
+  const int seconds = device_.settings().connect_seconds + ranks_ / 200;
   std::int64_t patience = -1;
   for (auto& [rank, attempt] : attempts_) {
     const std::int64_t now = system::now_nanoseconds();
     if (now >= attempt.last_sent + attempt.pause) {
+      if (!datagrams_.has_spare_room()) return static_cast<int>(first_pause / millisecond);
       Handshake& handshake = handshakes_[rank];
       // A long gap means that this process was stopped, and perhaps the peer with it.
       if (attempt.pause > 0) attempt.waited += std::min(now - attempt.last_sent, 4 * longest_pause);

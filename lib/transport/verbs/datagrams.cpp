@@ -44,6 +44,10 @@ void Datagrams::post_receive(std::size_t index) {
   device_.check("ibv_post_recv", ibv_post_recv(queue_pair_.get(), &request, &refused));
 }
 
+bool Datagrams::has_spare_room() const {
+  return std::count(destinations_.begin(), destinations_.end(), nullptr) > depth_ / 2;
+}
+
 void Datagrams::send(const Address& to, const Greeting& greeting) {
   const auto destination = std::find(destinations_.begin(), destinations_.end(), nullptr);
   if (destination == destinations_.end()) return;

@@ -29,6 +29,8 @@ class Datagrams {
   /// Readable when `receive` may have something.
   int descriptor() const { return completions_.descriptor(); }
 
+  /// Whether half the slots are free. The rest are kept for answers, and a freed slot makes the descriptor readable.
+  bool has_spare_room() const;
   /// A greeting that cannot be sent now is lost, as it might be on the wire.
   void send(const Address& to, const Greeting& greeting);
   std::vector<Greeting> receive();
