@@ -1,0 +1,17 @@
+add_library(mpi_abi SHARED
+  abi.cpp arguments.cpp attributes.cpp buffers.cpp collectives.cpp communicators.cpp completion.cpp entry.cpp
+  environment.cpp errors.cpp groups.cpp info.cpp neighbourhood.cpp partitioned.cpp point_to_point.cpp probes.cpp
+  reductions.cpp requests.cpp tool_interface.cpp topologies.cpp unsupported.cpp)
+set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
+set_target_properties(mpi_abi PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_include_directories(mpi_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(mpi_abi PRIVATE verbatim_runtime)
+target_link_options(mpi_abi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(NOT VERBATIM_SANITIZE)
+  # With its own copy of the C++ library, it loads quickly, and under a system whose copy is older.
+  target_link_options(mpi_abi PRIVATE -static-libstdc++ LINKER:--no-undefined LINKER:--gc-sections)
+endif()
+
+configure_file(${PROJECT_SOURCE_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/include/mpi.h COPYONLY)
+install(TARGETS mpi_abi DESTINATION lib)
+install(FILES ${PROJECT_SOURCE_DIR}/include/mpi.h DESTINATION include)

@@ -1,5 +1,5 @@
 add_library(verbatim_system STATIC
-  errors.cpp host_map.cpp launcher.cpp mapping.cpp pmi_client.cpp pmi_wire.cpp service_thread.cpp settings.cpp
+  errors.cpp host_map.cpp host_memory.cpp launcher.cpp mapping.cpp pmi_client.cpp pmi_wire.cpp service_thread.cpp settings.cpp
   text.cpp)
 target_link_libraries(verbatim_system PUBLIC Threads::Threads)
 

@@ -1,0 +1,44 @@
+// Checks and translates the arguments that say what is sent or received, and to or from whom.
+#pragma once
+
+#include "lib/api/arguments.hpp"
+#include "lib/runtime/endpoint.hpp"
+
+namespace verbatim::api {
+
+using runtime::Endpoint;
+
+static_assert(protocols::any_tag == MPI_ANY_TAG);
+
+[[gnu::always_inline]] inline Endpoint destination(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest,
+                                                   int tag, MPI_Comm comm) {
+  Communicator& communicator = communicator_of(comm);
+  Datatype& type = committed_type(datatype);
+  const datatype::Buffer buffer = buffer_of(buf, count, type);
+  check_tag(tag);
+  if (dest == MPI_PROC_NULL) [[unlikely]]
+    return {buffer, {}, true, &type, &communicator};
+  const objects::Team team = communicator.targets(objects::Space::point_to_point);
+  check_rank(dest, team.size(), "dest");
+  return {buffer, team.to(dest, tag), false, &type, &communicator};
+}
+
+/// Means nothing for `MPI_PROC_NULL`.
+[[gnu::always_inline]] inline protocols::Selector source_selector(const Communicator& communicator, int source,
+                                                                  int tag) {
+  if (tag != MPI_ANY_TAG) check_tag(tag);
+  const objects::Team team = communicator.targets(objects::Space::point_to_point);
+  if (source == MPI_ANY_SOURCE || source == MPI_PROC_NULL) return team.from_any(tag);
+  check_rank(source, team.size(), "source");
+  return team.from(source, tag);
+}
+
+[[gnu::always_inline]] inline Endpoint origin(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+                                              MPI_Comm comm) {
+  Communicator& communicator = communicator_of(comm);
+  Datatype& type = committed_type(datatype);
+  return {buffer_of(buf, count, type), source_selector(communicator, source, tag), source == MPI_PROC_NULL, &type,
+          &communicator};
+}
+
+}  // namespace verbatim::api

@@ -1,0 +1,121 @@
+// Sends and receives. A ready send is a standard one: an advert already tells the sender that the receive is there.
+#include "lib/api/endpoints.hpp"
+#include "lib/runtime/messages.hpp"
+
+namespace verbatim::api {
+namespace {
+
+using runtime::ReceiveRequest;
+using runtime::SendMode;
+using runtime::SendRequest;
+
+template <SendMode mode>
+[[gnu::always_inline]] inline void send(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
+                                        MPI_Comm comm) {
+  const Endpoint to = destination(buf, count, datatype, dest, tag, comm);
+  if (!try_finish_send_at_once(process(), to, mode)) send_and_wait(process(), to, mode);
+}
+
+template <SendMode mode>
+[[gnu::always_inline]] inline void isend(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
+                                         MPI_Comm comm, MPI_Request* request) {
+  const Endpoint to = destination(buf, count, datatype, dest, tag, comm);
+  MPI_Request& handle = at(request, "request");
+  if (try_finish_send_at_once(process(), to, mode)) {
+    handle = process().finished_send;
+    return;
+  }
+  SendRequest& pending = SendRequest::obtain(process(), to);
+  pending.mode = mode;
+  pending.begin(process(), to);
+  handle = process().handles.lend(pending);
+}
+
+template <SendMode mode>
+void send_init(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+               MPI_Request* request) {
+  const Endpoint to = destination(buf, count, datatype, dest, tag, comm);
+  MPI_Request& handle = at(request, "request");
+  SendRequest& persistent = SendRequest::obtain(process(), to);
+  persistent.mode = mode;
+  persistent.make_persistent(to);
+  handle = process().handles.lend(persistent);
+}
+
+[[gnu::always_inline]] inline void receive(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+                                           MPI_Comm comm, MPI_Status* status) {
+  const Endpoint from = origin(buf, count, datatype, source, tag, comm);
+  const Ref<Datatype> held = from.type_to_hold();
+  protocols::Receive operation;
+  start_receive(process(), operation, from);
+  process().wait_until([&] { return operation.done; });
+  runtime::report(operation, status);
+}
+
+[[gnu::always_inline]] inline void ireceive(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+                                            MPI_Comm comm, MPI_Request* request) {
+  const Endpoint from = origin(buf, count, datatype, source, tag, comm);
+  MPI_Request& handle = at(request, "request");
+  ReceiveRequest& pending = ReceiveRequest::obtain(process(), from);
+  start_receive(process(), pending.operation, from);
+  handle = process().handles.lend(pending);
+}
+
+void receive_init(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                  MPI_Request* request) {
+  const Endpoint from = origin(buf, count, datatype, source, tag, comm);
+  MPI_Request& handle = at(request, "request");
+  ReceiveRequest& persistent = ReceiveRequest::obtain(process(), from);
+  persistent.make_persistent(from);
+  handle = process().handles.lend(persistent);
+}
+
+/// The last argument tells the blocking form from the other.
+void exchange(const Endpoint& to, const Endpoint& from, bool replaces, MPI_Status* status) {
+  runtime::SendReceive both(process(), to, from, replaces);
+  process().wait_until([&] { return both.has_ended(); });
+  both.report(status);
+}
+
+void exchange(const Endpoint& to, const Endpoint& from, bool replaces, MPI_Request* request) {
+  MPI_Request& handle = at(request, "request");
+  const auto both = objects::make<runtime::SendReceive>(process(), to, from, replaces);
+  process().launch(*both);
+  handle = process().handles.give(*both);
+}
+
+void sendrecv(const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void* recvbuf,
+              MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, auto* outcome) {
+  exchange(destination(sendbuf, sendcount, sendtype, dest, sendtag, comm),
+           origin(recvbuf, recvcount, recvtype, source, recvtag, comm), false, outcome);
+}
+
+void sendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
+                      MPI_Comm comm, auto* outcome) {
+  exchange(destination(buf, count, datatype, dest, sendtag, comm), origin(buf, count, datatype, source, recvtag, comm),
+           true, outcome);
+}
+
+}  // namespace
+
+VERBATIM_EXPORT_WITH_C(Send, 6, send<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Rsend, 6, send<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Ssend, 6, send<SendMode::synchronous>)
+VERBATIM_EXPORT_WITH_C(Bsend, 6, send<SendMode::buffered>)
+VERBATIM_EXPORT_WITH_C(Isend, 7, isend<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Irsend, 7, isend<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Issend, 7, isend<SendMode::synchronous>)
+VERBATIM_EXPORT_WITH_C(Ibsend, 7, isend<SendMode::buffered>)
+VERBATIM_EXPORT_WITH_C(Send_init, 7, send_init<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Rsend_init, 7, send_init<SendMode::standard>)
+VERBATIM_EXPORT_WITH_C(Ssend_init, 7, send_init<SendMode::synchronous>)
+VERBATIM_EXPORT_WITH_C(Bsend_init, 7, send_init<SendMode::buffered>)
+VERBATIM_EXPORT_WITH_C(Recv, 7, receive)
+VERBATIM_EXPORT_WITH_C(Irecv, 7, ireceive)
+VERBATIM_EXPORT_WITH_C(Recv_init, 7, receive_init)
+VERBATIM_EXPORT_WITH_C(Sendrecv, 12, sendrecv)
+VERBATIM_EXPORT_WITH_C(Isendrecv, 12, sendrecv)
+VERBATIM_EXPORT_WITH_C(Sendrecv_replace, 9, sendrecv_replace)
+VERBATIM_EXPORT_WITH_C(Isendrecv_replace, 9, sendrecv_replace)
+
+}  // namespace verbatim::api

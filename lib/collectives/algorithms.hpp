@@ -1,0 +1,44 @@
+// The collectives within one team. Each chooses its algorithm only from values that all ranks share, and cuts data by
+// bytes, since ranks may describe it with different types. An absent buffer stands for `MPI_IN_PLACE`.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "lib/collectives/blocks.hpp"
+#include "lib/collectives/schedule.hpp"
+#include "lib/objects/topology.hpp"
+
+namespace verbatim::collectives {
+
+void barrier(Schedule& schedule, const Team& team);
+void broadcast(Schedule& schedule, const Team& team, const Buffer& buffer, int root);
+
+/// Away from the root, `all` only says whether the blocks are regular.
+void gather(Schedule& schedule, const Team& team, const std::optional<Buffer>& own, const Blocks& all, int root);
+void scatter(Schedule& schedule, const Team& team, const Blocks& all, const std::optional<Buffer>& own, int root);
+void allgather(Schedule& schedule, const Team& team, const std::optional<Buffer>& own, const Blocks& all);
+
+/// `hosts` gives a number for each member's host, or is empty if they all share one.
+void alltoall(Schedule& schedule, const Team& team, const Blocks& outgoing, const Blocks& incoming,
+              std::span<const int> hosts);
+void alltoall_in_place(Schedule& schedule, const Team& team, const Blocks& blocks, std::span<const int> hosts);
+
+/// Block i goes to destination i and comes from source i. Either may be `MPI_PROC_NULL`.
+void neighbour_exchange(Schedule& schedule, const Team& team, const objects::Topology& topology, const Blocks& outgoing,
+                        const Blocks& incoming);
+
+// These use the schedule's reduction, and keep the operands in the order of the ranks unless it is commutative.
+// `input` may be `output`.
+void reduce(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count, int root);
+void allreduce(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count);
+void reduce_scatter(Schedule& schedule, const Team& team, const void* input, void* output,
+                    std::span<const std::size_t> counts);
+void scan(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count);
+void exclusive_scan(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count);
+
+/// Consecutive runs of elements of the schedule's reduction.
+Blocks runs_of_elements(const Schedule& schedule, const void* address, std::span<const std::size_t> counts);
+
+}  // namespace verbatim::collectives

@@ -1,0 +1,120 @@
+// Allreduce over a hypercube. Partners always put the lower rank's operand on the left, so the operands keep their
+// order and every rank ends with the same bits.
+#include <algorithm>
+#include <bit>
+
+#include "lib/collectives/algorithms.hpp"
+
+namespace verbatim::collectives {
+namespace {
+
+/// The largest power of two of the ranks. Of the first ranks, each even one hands its data to the next and sits out.
+struct Hypercube {
+  int size;
+  int surplus;
+
+  explicit Hypercube(int ranks)
+      : size(static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)))), surplus(ranks - size) {}
+  int corner_of(int rank) const { return rank < 2 * surplus ? rank / 2 : rank - surplus; }
+  int rank_at(int corner) const { return corner < surplus ? 2 * corner + 1 : corner + surplus; }
+};
+
+struct Run {
+  std::size_t first;
+  std::size_t count;
+};
+
+class Allreduce {
+ public:
+  Allreduce(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t largest_run)
+      : schedule_(schedule),
+        team_(team),
+        cube_(team.size()),
+        corner_(cube_.corner_of(team.rank)),
+        input_(input),
+        output_(output),
+        incoming_(schedule.scratch_elements(largest_run)) {}
+
+  void reduce(Run run, bool by_halving) {
+    const bool is_paired = team_.rank < 2 * cube_.surplus;
+    so_far_ = input_;
+    if (is_paired && team_.rank % 2 == 0) {
+      schedule_.wait_for(schedule_.send(team_, team_.rank + 1, part(input_, run)));
+      schedule_.wait_for(schedule_.receive(team_, team_.rank + 1, part(output_, run)));
+      return;
+    }
+    if (is_paired) {
+      schedule_.wait_for(schedule_.receive(team_, team_.rank - 1, part(incoming_, {0, run.count})));
+      fold_in(team_.rank - 1, run);
+    }
+    if (by_halving) {
+      halve(run, 1);
+    } else {
+      for (int bit = 1; bit < cube_.size; bit *= 2) swap_and_fold(cube_.rank_at(corner_ ^ bit), run, run);
+    }
+    if (is_paired) schedule_.send(team_, team_.rank - 1, part(output_, run));
+  }
+
+ private:
+  Buffer part(const void* address, Run run) const { return schedule_.elements(address, run.first, run.count); }
+
+  void fold_in(int partner, Run run) {
+    const void* own = schedule_.element(so_far_, run.first);
+    void* sum = schedule_.element(output_, run.first);
+    if (partner < team_.rank) {
+      schedule_.combine(incoming_, own, sum, run.count);
+    } else {
+      schedule_.combine(own, incoming_, sum, run.count);
+    }
+    so_far_ = output_;
+  }
+
+  void swap_and_fold(int partner, Run given, Run kept) {
+    schedule_.exchange(team_, partner, part(so_far_, given), partner, part(incoming_, {0, kept.count}));
+    fold_in(partner, kept);
+  }
+
+  /// Rabenseifner's algorithm: partners split the work of the run on the way down, and swap results on the way up.
+  void halve(Run run, int bit) {
+    if (bit == cube_.size) return;
+    const int partner = cube_.rank_at(corner_ ^ bit);
+    Run kept{run.first, run.count / 2};
+    Run given{run.first + kept.count, run.count - kept.count};
+    if (corner_ & bit) std::swap(kept, given);
+    swap_and_fold(partner, given, kept);
+    halve(kept, 2 * bit);
+    schedule_.exchange(team_, partner, part(output_, kept), partner, part(output_, given));
+  }
+
+  Schedule& schedule_;
+  const Team& team_;
+  Hypercube cube_;
+  int corner_;
+  const void* input_;
+  void* output_;
+  void* incoming_;
+  const void* so_far_ = nullptr;
+};
+
+}  // namespace
+
+void allreduce(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count) {
+  const std::size_t element_size = schedule.reduction().type().size;
+  if (count * element_size == 0) return;
+  if (team.size() == 1) return reduce(schedule, team, input, output, count, 0);
+
+  // Halving sends twice the messages, but each byte only twice instead of once a round.
+  const std::size_t least_halved = team.size() < 4 ? 32 << 10 : 8 << 10;
+  if (count * element_size < least_halved || count < static_cast<std::size_t>(team.size())) {
+    return Allreduce(schedule, team, input, output, count).reduce({0, count}, false);
+  }
+  // A segment's results are sent on while they are still in the cache.
+  const std::size_t segment_bytes = std::max<std::size_t>(128 << 10, team.size() * std::size_t{32 << 10});
+  const std::size_t segment = std::min(count, std::max<std::size_t>(segment_bytes / element_size, team.size()));
+  Allreduce algorithm(schedule, team, input, output, segment);
+  for (std::size_t first = 0; first < count; first += segment) {
+    algorithm.reduce({first, std::min(segment, count - first)}, true);
+  }
+}
+
+}  // namespace verbatim::collectives

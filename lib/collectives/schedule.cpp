@@ -1,0 +1,149 @@
+#include "lib/collectives/schedule.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+namespace verbatim::collectives {
+
+void Schedule::clear() {
+  steps_.clear();
+  copy_targets_.clear();
+  combinations_.clear();
+  calls_.clear();
+  held_.clear();
+  for (Scratch& block : scratch_) spare_scratch_.give_back(std::move(block.bytes), block.size);
+  scratch_.clear();
+}
+
+void Schedule::exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming) {
+  // A large receive goes up first, so that its advert is under way. A small send goes first, to save the wait.
+  constexpr std::size_t small = 4 << 10;
+  if (incoming.size() > small) receive(team, from, incoming);
+  send(team, to, outgoing);
+  if (incoming.size() <= small) receive(team, from, incoming);
+  wait();
+}
+
+void Schedule::copy(const Buffer& from, const Buffer& to) {
+  add({.action = Action::copy, .buffer = from, .operand = copy_targets_.size()});
+  copy_targets_.push_back(to);
+}
+
+void Schedule::combine(const void* left, const void* right, void* out, std::size_t count) {
+  const bool needs_detour = out == left && !reduction_->can_overwrite_left();
+  add({.action = Action::combine, .operand = combinations_.size()});
+  combinations_.push_back({left, right, needs_detour ? const_cast<void*>(right) : out, count});
+  if (needs_detour) copy(elements(right, 0, count), elements(out, 0, count));
+}
+
+void Schedule::call(std::function<void()> function) {
+  add({.action = Action::call, .operand = calls_.size()});
+  calls_.push_back(std::move(function));
+}
+
+Buffer Schedule::scratch(std::size_t size) {
+  scratch_.push_back({spare_scratch_.take(size), size});
+  return {scratch_.back().bytes.get(), size};
+}
+
+void* Schedule::scratch_elements(std::size_t count) {
+  const objects::Datatype& type = reduction_->type();
+  const MPI_Count span = static_cast<MPI_Count>(std::max<std::size_t>(count, 1) - 1) * type.extent;
+  // A user's operator may assign whole structs, padding included, and expects them to be aligned.
+  constexpr MPI_Count alignment = alignof(std::max_align_t);
+  const MPI_Count padding = std::max<MPI_Count>(std::abs(type.extent) - type.true_extent, 0);
+  const MPI_Count lowest = (type.true_lb - padding + std::min<MPI_Count>(span, 0)) & ~(alignment - 1);
+  const MPI_Count highest = type.true_lb + type.true_extent + padding + std::max<MPI_Count>(span, 0);
+  return reinterpret_cast<void*>(scratch(highest - lowest).base() - lowest);
+}
+
+std::size_t Schedule::scratch_size() const {
+  return std::accumulate(scratch_.begin(), scratch_.end(), std::size_t{0},
+                         [](std::size_t sum, const Scratch& block) { return sum + block.size; });
+}
+
+void Schedule::rewind() {
+  next_step_ = oldest_unretired_ = 0;
+  mismatch_.reset();
+}
+
+bool Schedule::advance(protocols::Engine& engine) {
+  for (; next_step_ < steps_.size(); ++next_step_) {
+    if (!run(steps_[next_step_], engine)) return false;
+  }
+  return retire_all();
+}
+
+template <class Operation>
+Operation& Schedule::Stock<Operation>::take() {
+  if (idle.empty()) return *all.emplace_back(std::make_unique<Operation>());
+  Operation* operation = idle.back();
+  idle.pop_back();
+  return *operation;
+}
+
+/// Returns false if the step has to wait.
+bool Schedule::run(Step& step, protocols::Engine& engine) {
+  const auto start = [&](auto& operation) {
+    operation.selector = step.selector;
+    operation.buffer = step.buffer;
+    step.started = &operation;
+    engine.start(operation);
+  };
+  switch (step.action) {
+    case Action::send:
+      if (!engine.try_send_short(step.selector, step.own_rank, step.buffer)) {
+        protocols::Send& send = sends_.take();
+        send.source_rank = step.own_rank;
+        start(send);
+      }
+      break;
+    case Action::receive: start(receives_.take()); break;
+    case Action::wait: return retire_all();
+    case Action::wait_for: return retire(steps_[step.operand]);
+    case Action::copy: {
+      const Buffer& to = copy_targets_[step.operand];
+      note_size(to.size(), step.buffer.size());
+      datatype::copy(step.buffer.slice(0, std::min(step.buffer.size(), to.size())), to);
+      break;
+    }
+    case Action::combine: {
+      const Combination& combination = combinations_[step.operand];
+      reduction_->combine(combination.left, combination.right, combination.out, combination.count);
+      break;
+    }
+    case Action::call: calls_[step.operand](); break;
+  }
+  return true;
+}
+
+/// Returns false if the step's operation is still in flight.
+bool Schedule::retire(Step& step) {
+  if (!step.started) return true;
+  if (!step.started->done) return false;
+  if (step.action == Action::send) {
+    sends_.idle.push_back(static_cast<protocols::Send*>(step.started));
+  } else {
+    auto* receive = static_cast<protocols::Receive*>(step.started);
+    note_size(step.buffer.size(), receive->message.size);
+    receives_.idle.push_back(receive);
+  }
+  step.started = nullptr;
+  return true;
+}
+
+bool Schedule::retire_all() {
+  for (; oldest_unretired_ < next_step_; ++oldest_unretired_) {
+    if (!retire(steps_[oldest_unretired_])) return false;
+  }
+  return true;
+}
+
+void Schedule::note_size(std::size_t expected, std::size_t actual) {
+  if (actual == expected) return;
+  if (!mismatch_ || (actual > expected && mismatch_->actual < mismatch_->expected)) mismatch_ = {expected, actual};
+}
+
+}  // namespace verbatim::collectives

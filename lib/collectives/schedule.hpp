@@ -1,0 +1,134 @@
+// A collective as a list of steps over the point-to-point engine. An algorithm only writes the list, so one algorithm
+// serves the blocking, non-blocking and persistent forms, and inherits every protocol and scheme.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lib/objects/op.hpp"
+#include "lib/objects/team.hpp"
+#include "protocols/engine.hpp"
+
+namespace verbatim::collectives {
+
+using datatype::Buffer;
+using objects::Team;
+
+class Schedule {
+ public:
+  /// Names a send or a receive, for `wait_for`.
+  using Ticket = std::size_t;
+
+  /// Forgets the steps, but keeps some of their memory for the next collective.
+  void clear();
+  void set_tag(int tag) { tag_ = tag; }
+
+  // Steps run in order. Sends and receives only start, and are waited for by a later step or at the end.
+  Ticket send(const Team& team, int to, const Buffer& buffer) {
+    return add({.action = Action::send, .selector = team.to(to, tag_), .own_rank = team.rank, .buffer = buffer});
+  }
+  Ticket receive(const Team& team, int from, const Buffer& buffer) {
+    return add({.action = Action::receive, .selector = team.from(from, tag_), .buffer = buffer});
+  }
+  void wait() { add({.action = Action::wait}); }
+  void wait_for(Ticket ticket) { add({.action = Action::wait_for, .operand = ticket}); }
+  /// Sends, receives, and waits for everything.
+  void exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming);
+  void copy(const Buffer& from, const Buffer& to);
+  /// out = left op right. If `out` is `left`, then `right` must be scratch memory, and may be overwritten.
+  void combine(const void* left, const void* right, void* out, std::size_t count);
+  void call(std::function<void()> function);
+
+  void set_reduction(const objects::Reduction& reduction) { reduction_ = reduction; }
+  const objects::Reduction& reduction() const { return *reduction_; }
+  /// `count` elements of the reduction's type, from element `first` of the array at `address`.
+  Buffer elements(const void* address, std::size_t first, std::size_t count) const {
+    return reduction_->type().buffer(element(address, first), count);
+  }
+  void* element(const void* address, std::size_t index) const {
+    return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + index * reduction_->type().extent);
+  }
+
+  /// Memory that lasts until `clear`.
+  Buffer scratch(std::size_t size);
+  /// Likewise, as an array of the reduction's type.
+  void* scratch_elements(std::size_t count);
+  std::size_t scratch_size() const;
+  /// Keeps an object alive until `clear`.
+  void hold(objects::Object& object) {
+    if (!object.is_predefined()) held_.emplace_back(object);
+  }
+
+  /// Makes it ready to run from its first step, for the first time or again.
+  void rewind();
+  /// Runs as many steps as can run now. Returns whether all are over.
+  bool advance(protocols::Engine& engine);
+  std::size_t steps_taken() const { return next_step_; }
+
+  /// Some data was not of the size that this rank's arguments describe.
+  struct Mismatch {
+    std::size_t expected;
+    std::size_t actual;
+  };
+  /// The first that was too long, or failing that too short.
+  const std::optional<Mismatch>& mismatch() const { return mismatch_; }
+
+ private:
+  enum class Action { send, receive, wait, wait_for, copy, combine, call };
+  struct Step {
+    Action action;
+    protocols::Selector selector{};
+    int own_rank = 0;
+    Buffer buffer{};
+    std::size_t operand = 0;  ///< A ticket, or an index into the list that belongs to the action.
+    protocols::Operation* started = nullptr;
+  };
+  struct Combination {
+    const void* left;
+    const void* right;
+    void* out;
+    std::size_t count;
+  };
+  struct Scratch {
+    protocols::Bytes bytes;
+    std::size_t size;
+  };
+
+  Ticket add(const Step& step) {
+    steps_.push_back(step);
+    return steps_.size() - 1;
+  }
+  bool run(Step& step, protocols::Engine& engine);
+  bool retire(Step& step);
+  bool retire_all();
+  void note_size(std::size_t expected, std::size_t actual);
+
+  int tag_ = 0;
+  std::vector<Step> steps_;
+  std::vector<Buffer> copy_targets_;
+  std::vector<Combination> combinations_;
+  std::vector<std::function<void()>> calls_;
+  std::optional<objects::Reduction> reduction_;
+  std::vector<objects::Ref<objects::Object>> held_;
+  std::vector<Scratch> scratch_;
+  protocols::BlockCache spare_scratch_;
+
+  std::size_t next_step_ = 0;
+  std::size_t oldest_unretired_ = 0;
+  std::optional<Mismatch> mismatch_;
+
+  /// Operations are used again once retired, so there are only as many as are in flight at once.
+  template <class Operation>
+  struct Stock {
+    std::vector<std::unique_ptr<Operation>> all;
+    std::vector<Operation*> idle;
+    Operation& take();
+  };
+  Stock<protocols::Send> sends_;
+  Stock<protocols::Receive> receives_;
+};
+
+}  // namespace verbatim::collectives

@@ -1,0 +1,135 @@
+// Everything that a program names by a handle, and the table that finds it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace verbatim::objects {
+
+enum class Kind : std::uint8_t { none, communicator, datatype, errhandler, group, info, keyval, message, op, request };
+
+class Handles;
+
+/// Counts its references, without atomics: the rank's lock guards it. An object and its handle live as long as the
+/// program or the library refers to it, so freeing something that an operation still uses is safe.
+class Object {
+ public:
+  explicit Object(Kind kind) : kind_(kind) {}
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object();
+
+  void retain() { ++references_; }
+  void release() {
+    if (--references_ == 0) delete this;
+  }
+
+  /// Its handle as an integer, or 0 if it has none yet.
+  int number() const { return number_; }
+  bool is_predefined() const;
+  /// How many times the program has been given the handle, and not yet freed it.
+  int user_references() const { return user_references_; }
+
+ protected:
+  /// An object that waits to be used again hides from lookups under `Kind::none`.
+  void set_kind(Kind kind) { kind_ = kind; }
+
+ private:
+  friend class Handles;
+  Kind kind_;
+  int number_ = 0;
+  int user_references_ = 0;
+  std::int64_t references_ = 0;
+  Handles* table_ = nullptr;
+};
+
+template <class T>
+class Ref {
+ public:
+  Ref() = default;
+  Ref(T* object) : object_(object) {
+    if (object_) object_->retain();
+  }
+  Ref(T& object) : object_(&object) { object.retain(); }
+  Ref(const Ref& other) : Ref(other.object_) {}
+  Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Ref() {
+    if (object_) object_->release();
+  }
+
+  T* get() const { return object_; }
+  T* operator->() const { return object_; }
+  T& operator*() const { return *object_; }
+  explicit operator bool() const { return object_ != nullptr; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+template <class T, class... Arguments>
+Ref<T> make(Arguments&&... arguments) {
+  return new T(std::forward<Arguments>(arguments)...);
+}
+
+/// A handle is an index into this table, so a wrong one is an error and never a crash.
+/// Each kind of object declares `static constexpr Kind kind` and its handle's type, `Handle`.
+class Handles {
+ public:
+  /// The ABI keeps the numbers below this for predefined handles.
+  static constexpr int first_user_number = 4096;
+
+  template <class T>
+  T* find(typename T::Handle handle) const {
+    const auto number = (std::uintptr_t)handle;  // Keyvals are integers, and the rest pointers.
+    Object* object = number < slots_.size() ? slots_[number] : nullptr;
+    return object && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
+  }
+
+  /// The object's handle, for a callback to see. The program does not have to free it.
+  template <class T>
+  typename T::Handle lend(T& object) {
+    if (object.number_ == 0) enter(object);
+    return (typename T::Handle) static_cast<std::uintptr_t>(object.number_);
+  }
+
+  /// The object's handle, which holds it until `take_back`.
+  template <class T>
+  typename T::Handle give(T& object) {
+    if (!object.is_predefined()) {
+      object.retain();
+      ++object.user_references_;
+    }
+    return lend(object);
+  }
+
+  static void take_back(Object& object) {
+    if (object.is_predefined()) return;
+    --object.user_references_;
+    object.release();
+  }
+
+  template <class T>
+  T& predefine(typename T::Handle handle, const Ref<T>& object) {
+    object->retain();
+    object->number_ = static_cast<int>((std::uintptr_t)handle);
+    slots_[object->number_] = object.get();
+    return *object;
+  }
+
+ private:
+  friend class Object;
+  void enter(Object& object);
+
+  std::vector<Object*> slots_ = std::vector<Object*>(first_user_number);
+  std::vector<int> free_numbers_;
+};
+
+inline bool Object::is_predefined() const { return number_ > 0 && number_ < Handles::first_user_number; }
+
+}  // namespace verbatim::objects

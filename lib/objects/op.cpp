@@ -1,0 +1,76 @@
+#include "lib/objects/op.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <vector>
+
+#include "lib/objects/error.hpp"
+
+namespace verbatim::objects {
+namespace {
+
+template <class Handle>
+Handle handle_of(const Object& object) {
+  return reinterpret_cast<Handle>(static_cast<std::uintptr_t>(object.number()));
+}
+
+}  // namespace
+
+void predefine_ops(Handles& handles) {
+  for (MPI_Op op : {MPI_SUM, MPI_MIN, MPI_MAX, MPI_PROD, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_LAND, MPI_LOR, MPI_LXOR,
+                    MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP}) {
+    handles.predefine(op, make<Op>()).is_commutative = op != MPI_REPLACE && op != MPI_NO_OP;
+  }
+}
+
+Reduction::Reduction(const Op& op, const Datatype& type) : op_(&op), type_(&type) {
+  if (!op.is_predefined()) return;
+  if (type.element) kernel_ = find_reduction_kernel(handle_of<MPI_Op>(op), type.element->scalar);
+  if (!kernel_) {
+    fail(MPI_ERR_OP, "op is not defined on ", type.element ? type.element->name : "a datatype of mixed elements",
+         "; choose another operator, or make one with MPI_Op_create");
+  }
+}
+
+void Reduction::combine(const void* left, const void* right, void* out, std::size_t count) const {
+  if (kernel_ && type_ == type_->element) {
+    return kernel_(static_cast<const std::byte*>(left), static_cast<const std::byte*>(right),
+                   static_cast<std::byte*>(out), count);
+  }
+  if (kernel_) return combine_through_arrays(left, right, out, count);
+
+  if (out != right) datatype::copy(type_->buffer(right, count), type_->buffer(out, count));
+  for (std::size_t done = 0; done < count;) {
+    const auto offset = static_cast<std::uintptr_t>(type_->extent) * done;
+    void* in = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(left) + offset);
+    void* inout = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(out) + offset);
+    auto type = handle_of<MPI_Datatype>(*type_);
+    if (op_->large_function) {
+      auto length = static_cast<MPI_Count>(count);
+      return op_->large_function(in, inout, &length, &type);
+    }
+    int length = static_cast<int>(std::min<std::size_t>(count - done, INT_MAX));
+    done += length;
+    op_->function(in, inout, &length, &type);
+  }
+}
+
+/// A derived type that is made of one predefined type is reduced as an array of that, a cacheful at a time.
+void Reduction::combine_through_arrays(const void* left, const void* right, void* out, std::size_t count) const {
+  const Datatype& element = *type_->element;
+  const std::size_t elements = count * type_->size / element.size;
+  const std::size_t batch = std::min<std::size_t>(elements, 1024);
+  std::vector<std::byte> first(batch * element.extent), second(first.size());
+  for (std::size_t done = 0; done < elements; done += batch) {
+    const std::size_t length = std::min(batch, elements - done);
+    const auto part_of = [&](const void* address) {
+      return type_->buffer(address, count).slice(done * element.size, length * element.size);
+    };
+    datatype::copy(part_of(left), element.buffer(first.data(), length));
+    datatype::copy(part_of(right), element.buffer(second.data(), length));
+    kernel_(first.data(), second.data(), second.data(), length);
+    datatype::copy(element.buffer(second.data(), length), part_of(out));
+  }
+}
+
+}  // namespace verbatim::objects

@@ -1,0 +1,52 @@
+// Reduction operators.
+#pragma once
+
+#include <cstddef>
+
+#include "include/mpi.h"
+#include "lib/objects/datatype.hpp"
+#include "lib/objects/object.hpp"
+
+namespace verbatim::objects {
+
+/// Sets out[i] = left[i] op right[i]. `out` may be either of the others.
+using ReductionKernel = void (*)(const std::byte* left, const std::byte* right, std::byte* out, std::size_t count);
+
+/// Null if the standard does not define the operator on that type.
+ReductionKernel find_reduction_kernel(MPI_Op predefined, Scalar scalar);
+
+struct Op : Object {
+  using Handle = MPI_Op;
+  static constexpr Kind kind = Kind::op;
+  Op() : Object(kind) {}
+
+  bool is_commutative = true;
+  MPI_User_function* function = nullptr;
+  MPI_User_function_c* large_function = nullptr;
+};
+
+void predefine_ops(Handles& handles);
+
+/// An operator bound to a datatype. It holds neither.
+class Reduction {
+ public:
+  /// Throws if the operator does not apply to the type.
+  Reduction(const Op& op, const Datatype& type);
+
+  const Datatype& type() const { return *type_; }
+  bool is_commutative() const { return op_->is_commutative; }
+  /// Whether `combine` allows `out` to be `left`.
+  bool can_overwrite_left() const { return kernel_ != nullptr; }
+
+  /// Sets out[i] = left[i] op right[i] for `count` elements. `out` may be `right`.
+  void combine(const void* left, const void* right, void* out, std::size_t count) const;
+
+ private:
+  void combine_through_arrays(const void* left, const void* right, void* out, std::size_t count) const;
+
+  const Op* op_;
+  const Datatype* type_;
+  ReductionKernel kernel_ = nullptr;
+};
+
+}  // namespace verbatim::objects

@@ -1,0 +1,71 @@
+// Runs schedules: to the end for a blocking collective, and as a task for the other forms.
+#pragma once
+
+#include <memory>
+
+#include "lib/collectives/between_groups.hpp"
+#include "lib/collectives/schedule.hpp"
+#include "lib/runtime/process.hpp"
+
+namespace verbatim::runtime {
+
+/// Borrows one of the rank's spare schedules, whose memory makes the next collective cheap.
+class BorrowedSchedule {
+ public:
+  explicit BorrowedSchedule(Process& process) : process_(process) {
+    if (process.spare_schedules.empty()) {
+      schedule_ = std::make_unique<collectives::Schedule>();
+    } else {
+      schedule_ = std::move(process.spare_schedules.back());
+      process.spare_schedules.pop_back();
+    }
+  }
+  BorrowedSchedule(const BorrowedSchedule&) = delete;
+  BorrowedSchedule& operator=(const BorrowedSchedule&) = delete;
+  ~BorrowedSchedule() {
+    constexpr std::size_t most_spares = 4;
+    schedule_->clear();
+    if (process_.spare_schedules.size() < most_spares) process_.spare_schedules.push_back(std::move(schedule_));
+  }
+
+  collectives::Schedule& operator*() const { return *schedule_; }
+  collectives::Schedule* operator->() const { return schedule_.get(); }
+
+ private:
+  Process& process_;
+  std::unique_ptr<collectives::Schedule> schedule_;
+};
+
+/// Throws if some data was longer than its place.
+void check_sizes(const collectives::Schedule& schedule);
+
+inline void run_to_the_end(Process& process, collectives::Schedule& schedule) {
+  schedule.rewind();
+  process.wait_until([&] { return schedule.advance(*process.engine); });
+  if (schedule.mismatch()) [[unlikely]]
+    check_sizes(schedule);
+}
+
+class CollectiveTask : public Task {
+ public:
+  explicit CollectiveTask(Process& process) : schedule(process) {}
+
+  void start(Process& process) override {
+    schedule->rewind();
+    process.launch(*this);
+  }
+  Outcome advance(Process& process) override;
+  void check_free() const override;
+  void report(MPI_Status* status) override;
+
+  BorrowedSchedule schedule;
+};
+
+inline collectives::Sides sides_of(const objects::Communicator& intercommunicator) {
+  return {intercommunicator.locals(), intercommunicator.targets(objects::Space::collective)};
+}
+
+/// The host of each rank, or nothing if the job has only one.
+std::span<const int> hosts_of(Process& process, objects::Communicator& communicator);
+
+}  // namespace verbatim::runtime

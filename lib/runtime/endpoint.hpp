@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lib/objects/communicator.hpp"
+#include "lib/objects/datatype.hpp"
+#include "protocols/operations.hpp"
+
+namespace verbatim::runtime {
+
+/// The arguments of a send or a receive, checked and translated.
+struct Endpoint {
+  datatype::Buffer buffer;
+  protocols::Selector selector;
+  bool is_null;  ///< The other rank is `MPI_PROC_NULL`.
+  objects::Datatype* type;
+  objects::Communicator* communicator;
+
+  /// The type if the buffer uses its layout, which must then outlive the operation.
+  objects::Datatype* type_to_hold() const { return buffer.is_contiguous() ? nullptr : type; }
+
+  void prepare(protocols::Send& send) const {
+    send.selector = selector;
+    send.buffer = buffer;
+    send.source_rank = communicator->rank();
+  }
+};
+
+}  // namespace verbatim::runtime

@@ -1,0 +1,39 @@
+#include "lib/runtime/fabric.hpp"
+
+#include <stdexcept>
+
+#include "lib/system/host_memory.hpp"
+#include "lib/transport/shm/shm.hpp"
+#include "lib/transport/verbs/verbs.hpp"
+
+namespace verbatim::runtime {
+namespace {
+
+using system::TransportKind;
+
+std::unique_ptr<protocols::Transport> open_network(const system::Settings& settings, system::Launcher& launcher) {
+  if (settings.transport == TransportKind::tcp) throw std::runtime_error("this build has no TCP transport");
+  return transport::open_verbs(settings, launcher);
+}
+
+}  // namespace
+
+Fabric::Fabric(const system::Settings& settings, system::Launcher& launcher)
+    : launcher_(launcher), spans_hosts_(std::ssize(system::ranks_on_this_host(launcher)) < launcher.size()) {
+  if (settings.transport == TransportKind::shm && spans_hosts_) {
+    throw std::runtime_error("VERBATIM_TRANSPORT is shm, but the job spans several hosts; set it to auto");
+  }
+  const bool network_is_named = settings.transport && settings.transport != TransportKind::shm;
+  if (!network_is_named && launcher.size() > 1) shared_memory_ = transport::open_shm(settings, launcher);
+  if (network_is_named || spans_hosts_) network_ = open_network(settings, launcher);
+  for (protocols::Transport* transport : {shared_memory_.get(), network_.get()}) {
+    if (transport) transports_.push_back(transport);
+  }
+}
+
+protocols::Transport& Fabric::transport_for(protocols::PeerId peer) const {
+  const bool is_local = launcher_.host_of(static_cast<int>(peer)) == launcher_.host_of(launcher_.rank());
+  return shared_memory_ && is_local ? *shared_memory_ : *network_;
+}
+
+}  // namespace verbatim::runtime

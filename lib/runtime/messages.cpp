@@ -1,0 +1,51 @@
+#include "lib/runtime/messages.hpp"
+
+#include "lib/objects/error.hpp"
+
+namespace verbatim::runtime {
+
+using objects::fail;
+
+void send_buffered(Process& process, const Endpoint& to) {
+  auto attached = process.send_buffers.find(to.communicator);
+  if (attached == process.send_buffers.end()) attached = process.send_buffers.find(nullptr);
+  if (attached == process.send_buffers.end())
+    fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
+  SendBuffer& buffer = *attached->second;
+  do {
+    if (buffer.try_send(*process.engine, to)) return;
+  } while (process.progress());
+  fail(MPI_ERR_BUFFER, "the attached buffer of ", buffer.size(), " bytes has no room for a message of ",
+       to.buffer.size(), "; attach a larger one, or MPI_BUFFER_AUTOMATIC");
+}
+
+void send_and_wait(Process& process, const Endpoint& to, SendMode mode) {
+  const objects::Ref<objects::Datatype> held = to.type_to_hold();
+  protocols::Send send;
+  to.prepare(send);
+  send.synchronous = mode == SendMode::synchronous;
+  process.engine->start(send);
+  process.wait_until([&] { return send.done; });
+}
+
+void fail_truncated(const protocols::Receive& receive) {
+  fail(MPI_ERR_TRUNCATE, "the message from rank ", receive.message.source_rank, " with tag ", receive.message.tag,
+       " has ", receive.message.size, " bytes, but the receive holds ", receive.buffer.size(), "; raise its count");
+}
+
+SendReceive::SendReceive(Process& process, Endpoint to, const Endpoint& from, bool replaces)
+    : send_type_(to.type_to_hold()), receive_type_(from.type_to_hold()) {
+  communicator = *to.communicator;
+  send_.done = try_finish_send_at_once(process, to, SendMode::standard);
+  if (!send_.done && replaces) {
+    copy_ = std::make_unique_for_overwrite<std::byte[]>(to.buffer.size());
+    to.buffer.pack(0, {copy_.get(), to.buffer.size()});
+    to.buffer = {copy_.get(), to.buffer.size()};
+  }
+  start_receive(process, receive_, from);
+  if (send_.done) return;
+  to.prepare(send_);
+  process.engine->start(send_);
+}
+
+}  // namespace verbatim::runtime

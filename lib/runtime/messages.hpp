@@ -1,0 +1,166 @@
+// Sends and receives in their blocking, non-blocking and persistent forms.
+#pragma once
+
+#include <algorithm>
+
+#include "lib/runtime/endpoint.hpp"
+#include "lib/runtime/process.hpp"
+#include "lib/runtime/request.hpp"
+
+namespace verbatim::runtime {
+
+enum class SendMode { standard, synchronous, buffered };
+
+/// Returns true if the send is over already, as a small, a buffered or a null one is.
+bool try_finish_send_at_once(Process& process, const Endpoint& to, SendMode mode);
+void send_buffered(Process& process, const Endpoint& to);
+void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
+
+/// Starts it on the message if one is given, and otherwise posts it.
+inline void start_receive(Process& process, protocols::Receive& receive, const Endpoint& from,
+                          protocols::Arrival* matched = nullptr) {
+  receive.selector = from.selector;
+  receive.buffer = from.buffer;
+  if (from.is_null) [[unlikely]] {
+    receive.message = message_from_null;
+    receive.done = true;
+    receive.cancelled = false;
+  } else if (matched) {
+    process.engine->start(receive, *matched);
+  } else {
+    process.engine->start(receive);
+  }
+}
+
+[[noreturn]] void fail_truncated(const protocols::Receive& receive);
+
+inline void report(const protocols::Receive& receive, MPI_Status* status) {
+  const protocols::MessageInfo& message = receive.cancelled ? no_message : receive.message;
+  fill(status, {message.source_rank, message.tag, std::min(message.size, receive.buffer.size())}, receive.cancelled);
+  if (receive.is_truncated()) [[unlikely]]
+    fail_truncated(receive);
+}
+
+/// A request for one send or receive. Once disposed of, it waits among the rank's spares with its handle.
+template <class Derived, class Operation>
+class MessageRequest : public Request {
+ public:
+  MessageRequest() : Request(operation.done) {}
+
+  static Derived& obtain(Process& process, const Endpoint& endpoint) {
+    std::vector<Derived*>& spares = Derived::spares(process);
+    if (spares.empty()) [[unlikely]]
+      add_spare(process);
+    Derived& request = *spares.back();
+    spares.pop_back();
+    request.set_kind(kind);
+    request.communicator = *endpoint.communicator;
+    request.type_ = endpoint.type_to_hold();
+    request.is_active = true;
+    return request;
+  }
+
+  void make_persistent(const Endpoint& endpoint) {
+    endpoint_ = endpoint;
+    is_persistent = operation.done = true;
+    is_active = false;
+  }
+
+  void cancel(Process& process) final { process.engine->cancel(operation); }
+
+  void dispose(Process& process) final {
+    set_kind(objects::Kind::none);
+    is_persistent = false;
+    communicator = {};
+    type_ = {};
+    operation.whole.reset();
+    Derived::spares(process).push_back(static_cast<Derived*>(this));
+  }
+
+  Operation operation;
+
+ protected:
+  Endpoint endpoint_{};
+
+ private:
+  [[gnu::noinline]] static void add_spare(Process& process) {
+    const auto fresh = objects::make<Derived>();
+    process.handles.give(*fresh);
+    Derived::spares(process).push_back(fresh.get());
+  }
+
+  objects::Ref<objects::Datatype> type_;
+};
+
+class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
+ public:
+  static std::vector<SendRequest*>& spares(Process& process) { return process.spare_sends; }
+
+  void begin(Process& process, const Endpoint& to) {
+    to.prepare(operation);
+    operation.synchronous = mode == SendMode::synchronous;
+    process.engine->start(operation);
+  }
+  void start(Process& process) override {
+    operation.cancelled = false;
+    if (!try_finish_send_at_once(process, endpoint_, mode)) begin(process, endpoint_);
+  }
+  void report(MPI_Status* status) override { fill(status, no_message, operation.cancelled); }
+
+  SendMode mode = SendMode::standard;
+};
+
+class ReceiveRequest final : public MessageRequest<ReceiveRequest, protocols::Receive> {
+ public:
+  static std::vector<ReceiveRequest*>& spares(Process& process) { return process.spare_receives; }
+
+  void start(Process& process) override { start_receive(process, operation, endpoint_); }
+  void report(MPI_Status* status) override { runtime::report(operation, status); }
+};
+
+class FinishedSend final : public Request {
+ public:
+  FinishedSend() : Request(always) {}
+  void cancel(Process& /*process*/) override {}
+  void dispose(Process& /*process*/) override {}
+
+ private:
+  static constexpr bool always = true;
+};
+
+/// A send and a receive at once. With `replaces` they have one buffer, and a copy of it is sent.
+class SendReceive final : public Task {
+ public:
+  SendReceive(Process& process, Endpoint to, const Endpoint& from, bool replaces);
+
+  Outcome advance(Process& /*process*/) override { return has_ended() ? Outcome::finished : Outcome::stuck; }
+  bool has_ended() const { return send_.done && receive_.done; }
+  void report(MPI_Status* status) override { runtime::report(receive_, status); }
+
+ private:
+  protocols::Send send_;
+  protocols::Receive receive_;
+  protocols::Bytes copy_;
+  objects::Ref<objects::Datatype> send_type_;
+  objects::Ref<objects::Datatype> receive_type_;
+};
+
+/// What a matched probe found.
+struct Message : objects::Object {
+  using Handle = MPI_Message;
+  static constexpr objects::Kind kind = objects::Kind::message;
+  Message(protocols::Arrival& found, objects::Communicator& on) : Object(kind), arrival(&found), communicator(on) {}
+
+  protocols::Arrival* arrival;
+  objects::Ref<objects::Communicator> communicator;
+};
+
+inline bool try_finish_send_at_once(Process& process, const Endpoint& to, SendMode mode) {
+  if (to.is_null) [[unlikely]]
+    return true;
+  if (mode == SendMode::buffered) send_buffered(process, to);
+  if (mode != SendMode::standard) return mode == SendMode::buffered;
+  return process.engine->try_send_short(to.selector, to.communicator->rank(), to.buffer);
+}
+
+}  // namespace verbatim::runtime

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "lib/objects/datatype.hpp"
+#include "lib/objects/error.hpp"
+#include "lib/objects/op.hpp"
+#include "lib/runtime/messages.hpp"
+#include "lib/runtime/process.hpp"
+#include "lib/system/clock.hpp"
+#include "lib/system/host_memory.hpp"
+
+namespace verbatim::runtime {
+namespace {
+
+using namespace objects;
+
+/// The settings on which ranks must agree, as "NAME=value" lines.
+std::string shared_settings(const system::Settings& settings) {
+  const auto choice = [](const auto& value) { return value ? static_cast<long long>(*value) : -1; };
+  return text_of("VERBATIM_TRANSPORT=", choice(settings.transport), "\nVERBATIM_PROTOCOL=", choice(settings.protocol),
+                 "\nVERBATIM_SCHEME=", choice(settings.scheme),
+                 "\nVERBATIM_UNEXPECTED_BUDGET=", settings.unexpected_budget, "\n");
+}
+
+void check_agreement(const std::string& own, const std::string& of_rank_0) {
+  const auto differs_at = static_cast<std::size_t>(std::ranges::mismatch(own, of_rank_0).in1 - own.begin());
+  if (differs_at == own.size()) return;
+  const std::size_t name = own.rfind("VERBATIM_", differs_at);
+  throw std::runtime_error(own.substr(name, own.find('=', name) - name) +
+                           " differs between this rank and rank 0; give all ranks the same value");
+}
+
+protocols::EngineOptions engine_options(const system::Settings& settings, const system::Launcher& launcher,
+                                        const Fabric& fabric) {
+  protocols::EngineOptions options;
+  options.self = PeerId{launcher.rank()};
+  options.ranks = launcher.size();
+  options.transports = fabric.transports();
+  options.transport_for = [&](PeerId peer) -> protocols::Transport& { return fabric.transport_for(peer); };
+  options.now = system::now_nanoseconds;
+  options.preferences = {settings.protocol, settings.scheme};
+  options.eager_limit = settings.eager_limit;
+  options.hybrid_limit = settings.hybrid_limit;
+  // In a large job an even share would be too small for any message, and only the peers that talk use theirs.
+  constexpr std::size_t most_shares = 1024;
+  options.unexpected_share = settings.unexpected_budget / std::min(options.ranks, most_shares);
+  options.adverts = settings.adverts;
+  options.advert_budget = settings.advert_budget;
+  return options;
+}
+
+}  // namespace
+
+Process::Process() {
+  predefine_datatypes(handles);
+  predefine_ops(handles);
+  handles.predefine(MPI_GROUP_EMPTY, make<Group>(std::vector<PeerId>{}));
+  handles.predefine(MPI_INFO_ENV, make<Info>());
+  handles.predefine(MPI_ERRORS_ARE_FATAL, make<Errhandler>(true, nullptr));
+  handles.predefine(MPI_ERRORS_ABORT, make<Errhandler>(true, nullptr));
+  handles.predefine(MPI_ERRORS_RETURN, make<Errhandler>(false, nullptr));
+  finished_send = handles.give(*make<FinishedSend>());
+}
+
+void Process::start(int level) {
+  settings = system::Settings::from_environment();
+  launcher = system::Launcher::connect(settings);
+  const std::string agreed = shared_settings(settings);
+  if (launcher->rank() == 0) launcher->publish("settings", agreed);
+  is_crowded_ = system::is_host_crowded(*launcher);
+  if (launcher->rank() != 0) check_agreement(agreed, launcher->fetch(0, "settings"));
+
+  fabric.emplace(settings, *launcher);
+  engine.emplace(engine_options(settings, *launcher, *fabric));
+  make_predefined_communicators();
+
+  thread_level = level;
+  main_thread = std::this_thread::get_id();
+  lock.set_in_use(level == MPI_THREAD_MULTIPLE);
+  rounds_before_relaxing_ = is_crowded_ ? 1 : lock.is_in_use() ? 16 : 256;
+  stage = Stage::running;
+}
+
+void Process::make_predefined_communicators() {
+  const auto predefine = [&](MPI_Comm handle, const char* name, ContextNumber context, int first, int size) {
+    std::vector<Member> members;
+    members.reserve(size);
+    for (int rank = first; rank < first + size; ++rank) members.push_back({PeerId{rank}, context});
+    Communicator& communicator = handles.predefine(handle, make<Communicator>(contexts, context));
+    communicator.set_members(std::move(members), launcher->rank() - first);
+    communicator.name = name;
+    communicator.errhandler = handles.find<Errhandler>(MPI_ERRORS_ARE_FATAL);
+    return &communicator;
+  };
+  world = predefine(MPI_COMM_WORLD, "MPI_COMM_WORLD", ContextNumber::world, 0, launcher->size());
+  self = predefine(MPI_COMM_SELF, "MPI_COMM_SELF", ContextNumber::self, launcher->rank(), 1);
+}
+
+}  // namespace verbatim::runtime

@@ -1,0 +1,136 @@
+// A queue of packets from one rank to another, in memory that both map.
+//
+// Each packet takes one slot, which is one cache line, so the smallest cross between cores in a single line. Larger
+// packets lie in a ring of bytes beside the slots. Only the reader's position is ever written by the reader, and the
+// writer looks at it only when the ring seems full.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace verbatim::transport::shm {
+
+inline constexpr std::size_t cache_line = 64;
+
+struct alignas(cache_line) Slot {
+  static constexpr std::size_t capacity = cache_line - 8;
+
+  /// One more than the number of packets before this one. Set last.
+  std::atomic<std::uint32_t> sequence;
+  std::uint32_t size;
+  union {
+    std::array<std::byte, capacity> packet;
+    std::uint32_t position;  ///< In the ring of bytes, if the packet is too large for the slot.
+  };
+};
+
+/// Two lines, because processors fetch them in pairs.
+struct alignas(2 * cache_line) ReaderPosition {
+  std::atomic<std::uint32_t> slots;
+  std::atomic<std::uint32_t> bytes;
+};
+
+/// Both sizes are powers of two. Positions count up and wrap at 2^32.
+struct RingShape {
+  std::uint32_t slots = 0;
+  std::uint32_t bytes = 0;
+
+  std::size_t memory() const { return sizeof(ReaderPosition) + slots * sizeof(Slot) + bytes; }
+};
+
+class RingEnd {
+ public:
+  RingEnd() = default;
+  RingEnd(std::byte* memory, RingShape shape)
+      : reader_(reinterpret_cast<ReaderPosition*>(memory)),
+        slots_(reinterpret_cast<Slot*>(reader_ + 1)),
+        bytes_(reinterpret_cast<std::byte*>(slots_ + shape.slots)),
+        shape_(shape) {}
+
+ protected:
+  /// A packet starts half-way into a line, so that data behind the engine's usual header starts on the next.
+  static constexpr std::uint32_t lead = 32;
+
+  static std::uint32_t room_for(std::size_t size) {
+    return static_cast<std::uint32_t>((lead + size + cache_line - 1) & ~(cache_line - 1));
+  }
+  Slot& next_slot() const { return slots_[count_ & (shape_.slots - 1)]; }
+  std::byte* packet_at(std::uint32_t position) const { return bytes_ + (position & (shape_.bytes - 1)) + lead; }
+
+  ReaderPosition* reader_ = nullptr;
+  Slot* slots_ = nullptr;
+  std::byte* bytes_ = nullptr;
+  RingShape shape_;
+  std::uint32_t count_ = 0;
+};
+
+class RingWriter : public RingEnd {
+ public:
+  using RingEnd::RingEnd;
+
+  /// Null if the ring is full.
+  std::byte* reserve(std::size_t size) {
+    if (count_ - read_slots_ == shape_.slots) [[unlikely]] {
+      read_slots_ = reader_->slots.load(std::memory_order_acquire);
+      if (count_ - read_slots_ == shape_.slots) return nullptr;
+    }
+    return size <= Slot::capacity ? next_slot().packet.data() : reserve_bytes(size);
+  }
+
+  void publish(std::size_t size) {
+    Slot& slot = next_slot();
+    if (size > Slot::capacity) {
+      slot.position = reserved_;
+      written_bytes_ = reserved_ + room_for(size);
+    }
+    slot.size = static_cast<std::uint32_t>(size);
+    slot.sequence.store(++count_, std::memory_order_release);
+  }
+
+ private:
+  std::byte* reserve_bytes(std::size_t size) {
+    const std::uint32_t room = room_for(size);
+    const std::uint32_t before_wrap = shape_.bytes - (written_bytes_ & (shape_.bytes - 1));
+    reserved_ = written_bytes_ + (room > before_wrap ? before_wrap : 0);
+    // Data leaves some room for offers and adverts, so that a full ring does not hold up the other messages.
+    constexpr std::uint32_t kept_for_control = 2048;
+    const std::uint32_t end = reserved_ + room + (size > 256 ? kept_for_control : 0);
+    if (end - read_bytes_ > shape_.bytes) {
+      read_bytes_ = reader_->bytes.load(std::memory_order_acquire);
+      if (end - read_bytes_ > shape_.bytes) return nullptr;
+    }
+    return packet_at(reserved_);
+  }
+
+  std::uint32_t read_slots_ = 0;
+  std::uint32_t read_bytes_ = 0;
+  std::uint32_t written_bytes_ = 0;
+  std::uint32_t reserved_ = 0;
+};
+
+class RingReader : public RingEnd {
+ public:
+  using RingEnd::RingEnd;
+
+  bool has_packet() const { return next_slot().sequence.load(std::memory_order_acquire) == count_ + 1; }
+
+  /// Lends the next packet to `consume`, then frees its space.
+  template <class Consume>
+  void take(Consume consume) {
+    const Slot& slot = next_slot();
+    const std::uint32_t size = slot.size;
+    if (size <= Slot::capacity) {
+      consume(std::span(slot.packet.data(), size));
+    } else {
+      const std::uint32_t position = slot.position;
+      consume(std::span<const std::byte>(packet_at(position), size));
+      reader_->bytes.store(position + room_for(size), std::memory_order_release);
+    }
+    reader_->slots.store(++count_, std::memory_order_release);
+  }
+};
+
+}  // namespace verbatim::transport::shm
