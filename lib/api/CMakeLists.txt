@@ -2,6 +2,7 @@ add_library(mpi_abi SHARED
   abi.cpp arguments.cpp attributes.cpp buffers.cpp collectives.cpp communicators.cpp completion.cpp entry.cpp
   environment.cpp errors.cpp groups.cpp info.cpp neighbourhood.cpp partitioned.cpp point_to_point.cpp probes.cpp
   reductions.cpp requests.cpp tool_interface.cpp topologies.cpp unsupported.cpp)
+target_sources(mpi_abi PRIVATE datatype_constructors.cpp datatype_matching.cpp datatype_queries.cpp pack.cpp)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(mpi_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

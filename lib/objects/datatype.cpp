@@ -1,22 +1,50 @@
 #include "lib/objects/datatype.hpp"
 
-namespace verbatim::objects {
+#include <algorithm>
+#include <utility>
 
-void predefine_datatypes(Handles& handles) {
-  const auto add = [&](MPI_Datatype handle, const char* name, std::size_t size, Scalar scalar) {
-    Datatype& type = handles.predefine(handle, make<Datatype>());
-    type.is_committed = type.is_one_block = type.is_dense = true;
-    type.size = size;
-    type.extent = type.true_extent = static_cast<MPI_Count>(size);
-    type.element = &type;
-    type.scalar = scalar;
-    type.name = name;
-  };
-  add(MPI_BYTE, "MPI_BYTE", 1, Scalar::byte);
-  add(MPI_CHAR, "MPI_CHAR", 1, Scalar::int8);
-  add(MPI_INT, "MPI_INT", sizeof(int), Scalar::int32);
-  add(MPI_FLOAT, "MPI_FLOAT", sizeof(float), Scalar::float32);
-  add(MPI_DOUBLE, "MPI_DOUBLE", sizeof(double), Scalar::float64);
+#include "lib/objects/error.hpp"
+
+namespace verbatim::objects {
+namespace {
+
+/// Fields that hold no data do not make a struct mixed.
+const Datatype* common_element(const Datatype& type) {
+  const std::vector<Ref<Datatype>>& ingredients = type.recipe.types;
+  if (ingredients.size() == 1) return ingredients[0]->element;
+  const Datatype* common = nullptr;
+  for (std::size_t i = 0; i < ingredients.size(); ++i) {
+    if (ingredients[i]->size == 0 || type.tree->parts().count(i) == 0) continue;
+    if (!ingredients[i]->element || (common && common != ingredients[i]->element)) return nullptr;
+    common = ingredients[i]->element;
+  }
+  return common;
+}
+
+}  // namespace
+
+void Recipe::add(Datatype& type) { types.emplace_back(type); }
+
+Datatype::Datatype(datatype::TypePtr description, Recipe made_by)
+    : Object(kind),
+      size(description->size()),
+      true_lb(description->true_lower_bound()),
+      true_extent(description->true_extent()),
+      extent(description->extent()),
+      tree(std::move(description)),
+      recipe(std::move(made_by)) {
+  // The tree has a limit of its own, but a duplicate lengthens the chain of recipes and not the tree.
+  for (const Ref<Datatype>& ingredient : recipe.types) depth = std::max(depth, ingredient->depth + 1);
+  if (depth > datatype::max_nesting) fail(MPI_ERR_TYPE, "types nest more than ", datatype::max_nesting, " deep");
+  element = common_element(*this);
+}
+
+void Datatype::commit(std::shared_ptr<const datatype::Layout> known) {
+  if (is_committed) return;
+  layout = known ? std::move(known) : datatype::Layout::commit(*tree);
+  is_one_block = layout->is_one_block();
+  is_dense = layout->is_contiguous();
+  is_committed = true;
 }
 
 }  // namespace verbatim::objects

@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "datatype/buffer.hpp"
+#include "datatype/type.hpp"
 #include "include/mpi.h"
 #include "lib/objects/attributes.hpp"
 #include "lib/objects/object.hpp"
+#include "lib/objects/recipe.hpp"
 #include "lib/objects/scalar.hpp"
 
 namespace verbatim::objects {
@@ -16,7 +19,10 @@ namespace verbatim::objects {
 struct Datatype : Object {
   using Handle = MPI_Datatype;
   static constexpr Kind kind = Kind::datatype;
-  Datatype() : Object(kind) {}
+  explicit Datatype(datatype::TypePtr description, Recipe made_by = {});
+
+  /// `known` is the layout of an equal type, which saves making one.
+  void commit(std::shared_ptr<const datatype::Layout> known = nullptr);
 
   /// `count` elements at `address`. The type is committed.
   datatype::Buffer buffer(const void* address, std::size_t count) const {
@@ -40,10 +46,18 @@ struct Datatype : Object {
   const Datatype* element = nullptr;
   Scalar scalar = Scalar::none;  ///< Of a predefined type.
 
+  datatype::TypePtr tree;
+  Recipe recipe;
+  int depth = 0;  ///< Constructor calls between this type and the predefined ones.
+  /// The unnamed copies of a predefined type that `MPI_Type_create_f90_*` made. They are never freed.
+  std::vector<Ref<Datatype>> fortran_kinds;
+
   std::string name;
   Attributes attributes;
 };
 
 void predefine_datatypes(Handles& handles);
+/// The predefined pair of these two types, or `MPI_DATATYPE_NULL`.
+MPI_Datatype pair_datatype(MPI_Datatype value, MPI_Datatype index);
 
 }  // namespace verbatim::objects
