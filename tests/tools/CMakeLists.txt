@@ -3,3 +3,10 @@ target_link_libraries(mpiexec_test_rank PRIVATE verbatim_system)
 add_test(NAME tools.mpiexec
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpiexec_test $<TARGET_FILE:mpiexec> $<TARGET_FILE:mpiexec_test_rank>)
 set_tests_properties(tools.mpiexec PROPERTIES TIMEOUT 300)
+
+add_test(NAME tools.wrappers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrappers_test ${PROJECT_BINARY_DIR})
+# A program that is built without the sanitizers cannot load a library that has them.
+set_tests_properties(tools.wrappers PROPERTIES LABELS unsanitized TIMEOUT 300)
+
+add_executable(adapter_latency ${PROJECT_SOURCE_DIR}/tools/adapter/latency.cpp)
+target_link_libraries(adapter_latency PRIVATE mpi_abi)

@@ -4,12 +4,14 @@
 
 #include <stdexcept>
 
+#include "lib/transport/shm/shm.hpp"
 #include "lib/transport/verbs/verbs.hpp"
 
 namespace verbatim::tests {
 namespace {
 
 std::unique_ptr<protocols::Transport> open_named(const system::Settings& settings, system::Launcher& launcher) {
+  if (settings.transport == system::TransportKind::shm) return transport::open_shm(settings, launcher);
   if (settings.transport == system::TransportKind::verbs) return transport::open_verbs(settings, launcher);
   throw std::runtime_error("set VERBATIM_TRANSPORT to the transport under test: shm or verbs");
 }

@@ -16,6 +16,14 @@ target_link_libraries(verbs_failures_test PRIVATE verbs_check verbatim_test_job 
 add_executable(verbs_victim victim.cpp)
 target_link_libraries(verbs_victim PRIVATE verbatim_test_job)
 
+add_executable(verbs_footprint_test footprint_test.cpp)
+target_link_libraries(verbs_footprint_test PRIVATE mpi_abi verbatim_system)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_executable(verbs_instructions_test instructions_test.cpp)
+  target_link_libraries(verbs_instructions_test PRIVATE mpi_abi ${CMAKE_DL_LIBS})
+endif()
+
 # Each test boots the lab once, and runs suites in it.
 function(add_lab_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "LONG" "HOSTS" "SUITES")
