@@ -37,6 +37,7 @@ TEST_CASE("structs with every choice of up to five field widths") {
     for (int rest = choice; rest > 0; rest /= 6) digits.push_back(rest % 6);
     if (!std::ranges::is_sorted(digits) || digits[0] == 0) continue;
     std::vector<Field> fields;
+    fields.reserve(digits.size());
     for (const int digit : digits) fields.push_back({basic(1 << (digit - 1)), 1, 19 * std::ssize(fields)});
     std::swap(fields.front(), fields.back());
     check_at_all_kinds_of_places(structure(fields), random);
