@@ -1,0 +1,44 @@
+add_executable(mpi_test
+  main.cpp support.cpp collectives_test.cpp communicators_test.cpp errors_test.cpp point_to_point_test.cpp
+  protocols_test.cpp reductions_test.cpp resources_test.cpp threads_test.cpp)
+target_link_libraries(mpi_test PRIVATE mpi_abi verbatim_catch Threads::Threads)
+
+# Each job is a test on shared memory. Unless it is for SHM_ONLY, it is also a line of the list that the other
+# transports run.
+set(job_list ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpi_tests.txt)
+file(WRITE ${job_list} "")
+function(add_job name ranks)
+  cmake_parse_arguments(PARSE_ARGV 2 job "SHM_ONLY" "" "LABELS")
+  add_test(NAME mpi.${name} COMMAND mpiexec --timeout 280 -n ${ranks} $<TARGET_FILE:mpi_test> ${job_UNPARSED_ARGUMENTS})
+  set_tests_properties(mpi.${name} PROPERTIES LABELS "${job_LABELS}" TIMEOUT 300)
+  list(JOIN job_UNPARSED_ARGUMENTS " " arguments)
+  if(NOT job_SHM_ONLY)
+    file(APPEND ${job_list} "${ranks} mpi_test ${arguments}\n")
+  endif()
+endfunction()
+
+add_job(protocols 2 VERBATIM_EAGER_LIMIT=4K VERBATIM_HYBRID_LIMIT=64K [protocols])
+add_job(random_types 2 [random])
+foreach(scheme pipeline gather scatter direct whole)
+  add_job(scheme_${scheme} 2 VERBATIM_SCHEME=${scheme} [schemes],[random])
+  add_job(scheme_${scheme}_long 2 VERBATIM_SCHEME=${scheme} ROUNDS=5000 [random] SHM_ONLY LABELS long)
+endforeach()
+add_job(semantics 3 [pt2pt],[errors],[objects])
+foreach(protocol eager hybrid sender receiver)
+  add_job(protocol_${protocol} 2 VERBATIM_PROTOCOL=${protocol} [pt2pt],[errors],[random])
+endforeach()
+add_job(starved 2 VERBATIM_UNEXPECTED_BUDGET=0 VERBATIM_ADVERT_BUDGET=0 [pt2pt],[random])
+add_job(no_kernel_copy 3 VERBATIM_KERNEL_COPY=0 [pt2pt],[errors],[random],[alltoall] SHM_ONLY)
+
+add_job(collectives_3 3 [collectives])
+foreach(ranks 1 2 4 5 6 7 8 9)
+  add_job(collectives_${ranks} ${ranks} [collectives] SHM_ONLY)
+endforeach()
+add_job(alltoall_35 35 [alltoall] SHM_ONLY)
+add_job(objects_8 8 [objects],[contexts] SHM_ONLY)
+add_job(threads 2 THREADS=1 [threads] LABELS threads)
+
+add_job(flood 3 VERBATIM_UNEXPECTED_BUDGET=1M [flood] LABELS unsanitized)
+add_job(many_buffers 2 [buffers])
+add_job(huge 2 [huge] SHM_ONLY LABELS long)
+add_job(huge_broadcast 5 [huge-broadcast] SHM_ONLY LABELS long)

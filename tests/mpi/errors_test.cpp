@@ -1,0 +1,143 @@
+// Bad input gives the standard's error class, and a message that names the function and the argument.
+#include <array>
+
+#include "tests/mpi/support.hpp"
+
+namespace verbatim::tests {
+namespace {
+
+struct ErrorsReturn {
+  ErrorsReturn() { set(MPI_ERRORS_RETURN); }
+  ~ErrorsReturn() { set(MPI_ERRORS_ARE_FATAL); }
+  static void set(MPI_Errhandler handler) {
+    for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) MPI_Comm_set_errhandler(comm, handler);
+  }
+};
+
+void expect_error(int code, int error_class, const char* words) {
+  CAPTURE(string_of(code), words);
+  REQUIRE(class_of(code) == error_class);
+  REQUIRE(string_of(code).find(words) != std::string::npos);
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(ErrorsReturn, "bad arguments of sends and receives are named", "[errors]") {
+  int value = 0;
+  MPI_Comm world = MPI_COMM_WORLD;
+  expect_error(MPI_Send(&value, 1, MPI_INT, size_of(), 0, world), MPI_ERR_RANK, "MPI_Send: dest is");
+  expect_error(MPI_Send(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, world), MPI_ERR_RANK, "dest is -1");
+  expect_error(MPI_Send(&value, 1, MPI_INT, 0, MPI_ANY_TAG, world), MPI_ERR_TAG, "tag is -2");
+  expect_error(MPI_Ssend(&value, -1, MPI_INT, 0, 0, world), MPI_ERR_COUNT, "MPI_Ssend: count is -1");
+  expect_error(MPI_Send_c(&value, INT64_MAX, MPI_INT, 0, 0, world), MPI_ERR_COUNT, "2^63");
+  expect_error(MPI_Send(nullptr, 1, MPI_INT, 0, 0, world), MPI_ERR_BUFFER, "null pointer");
+  expect_error(MPI_Recv(&value, 1, MPI_INT, -9, 0, world, MPI_STATUS_IGNORE), MPI_ERR_RANK, "source is -9");
+  expect_error(MPI_Irecv(&value, 1, MPI_INT, 0, 0, world, nullptr), MPI_ERR_ARG, "request is a null pointer");
+  expect_error(MPI_Bsend(&value, 1, MPI_INT, 0, 0, world), MPI_ERR_BUFFER, "MPI_Buffer_attach");
+
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(1, MPI_INT, &type);
+  expect_error(MPI_Send(&value, 1, type, 0, 0, world), MPI_ERR_TYPE, "MPI_Type_commit");
+  MPI_Type_free(&type);
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "null, freed, foreign and wild handles are errors", "[errors]") {
+  MPI_Comm freed = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_SELF, &freed);
+  MPI_Comm copy = freed;
+  MPI_Comm_free(&copy);
+  int value = 0;
+  for (MPI_Comm comm :
+       {MPI_COMM_NULL, freed, reinterpret_cast<MPI_Comm>(MPI_INT), reinterpret_cast<MPI_Comm>(&value), MPI_Comm{}}) {
+    expect_error(MPI_Comm_rank(comm, &value), MPI_ERR_COMM, "MPI_Comm_rank: comm is not");
+  }
+  copy = MPI_COMM_WORLD;
+  expect_error(MPI_Comm_free(&copy), MPI_ERR_COMM, "predefined");
+
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&value, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
+  MPI_Request completed = request;
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  expect_error(MPI_Wait(&completed, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "MPI_Wait: request is not");
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a long message is truncated, and nothing is written past the buffer", "[errors]") {
+  const int next = (rank_in() + 1) % size_of();
+  const int previous = (rank_in() + size_of() - 1) % size_of();
+  for (const int capacity : {0, 5, 5000, 100000}) {
+    for (const bool receives_first : {true, false}) {
+      const Ints sent = Ints::contiguous(capacity + 1 + (receives_first ? 0 : capacity));
+      const Ints received = capacity == 5000 ? Ints::strided(50, 100, 101) : Ints::contiguous(capacity);
+      std::vector<int> outgoing = sent.holding(1), incoming = received.empty();
+      MPI_Request requests[2];
+      for (const bool receives : {receives_first, !receives_first}) {
+        if (receives)
+          MPI_Irecv(Ints::start_of(incoming), received.count, received.type, previous, 0, MPI_COMM_WORLD, &requests[1]);
+        if (!receives) MPI_Isend(Ints::start_of(outgoing), sent.count, MPI_INT, next, 0, MPI_COMM_WORLD, &requests[0]);
+        MPI_Barrier(MPI_COMM_WORLD);
+      }
+      MPI_Status statuses[2];
+      REQUIRE(MPI_Waitall(2, requests, statuses) == MPI_ERR_IN_STATUS);
+      REQUIRE(statuses[0].MPI_ERROR == MPI_SUCCESS);
+      expect_error(statuses[1].MPI_ERROR, MPI_ERR_TRUNCATE, "raise its count");
+      REQUIRE((incoming == received.holding(1)));
+    }
+  }
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "bad roots, operators, groups and dimensions are named", "[errors]") {
+  double in = 0, out = 0;
+  expect_error(MPI_Bcast(&in, 1, MPI_DOUBLE, size_of(), MPI_COMM_WORLD), MPI_ERR_ROOT, "MPI_Bcast: root is");
+  expect_error(MPI_Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_BAND, MPI_COMM_WORLD), MPI_ERR_OP,
+               "not defined on MPI_DOUBLE");
+  expect_error(MPI_Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_OP_NULL, MPI_COMM_WORLD), MPI_ERR_OP, "op is not");
+  expect_error(MPI_Allreduce(&in, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD), MPI_ERR_BUFFER, "MPI_IN_PLACE");
+  MPI_Comm comm = MPI_COMM_NULL;
+  expect_error(MPI_Comm_create(MPI_COMM_WORLD, MPI_GROUP_NULL, &comm), MPI_ERR_GROUP, "group is not");
+  std::array dims{-1, 0};
+  expect_error(MPI_Cart_create(MPI_COMM_WORLD, 2, dims.data(), dims.data(), 0, &comm), MPI_ERR_DIMS, "dims holds -1");
+  dims = {5, 0};
+  expect_error(MPI_Dims_create(12, 2, dims.data()), MPI_ERR_DIMS, "does not divide 12");
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a function outside the subset says so", "[errors]") {
+  MPI_File file = MPI_FILE_NULL;
+  expect_error(MPI_File_open(MPI_COMM_WORLD, "checkpoint", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
+               MPI_ERR_UNSUPPORTED_OPERATION, "MPI_File_open");
+}
+
+TEST_CASE("a program's own handler sees its communicator, and its own codes keep their strings", "[errors]") {
+  static std::pair<MPI_Comm, int> seen;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler([](MPI_Comm* comm, int* code, ...) { seen = {*comm, class_of(*code)}; }, &handler);
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_set_errhandler(comm, handler);
+  MPI_Errhandler_free(&handler);
+  MPI_Send(nullptr, 0, MPI_INT, 0, -5, comm);
+  REQUIRE(seen == std::pair(comm, MPI_ERR_TAG));
+
+  int error_class = 0, code = 0;
+  MPI_Add_error_class(&error_class);
+  MPI_Add_error_code(error_class, &code);
+  MPI_Add_error_string(code, "the mesh is tangled");
+  MPI_Comm_call_errhandler(comm, code);
+  REQUIRE(std::pair(seen.second, string_of(code)) == std::pair(error_class, std::string("the mesh is tangled")));
+  MPI_Comm_free(&comm);
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "running out of communicators is an error on every rank, and freeing one mends it",
+                 "[contexts]") {
+  // Only rank 0 runs out.
+  std::vector<MPI_Comm> hoard;
+  for (MPI_Comm comm = MPI_COMM_NULL; rank_in() == 0 && MPI_Comm_dup(MPI_COMM_SELF, &comm) == MPI_SUCCESS;)
+    hoard.push_back(comm);
+  MPI_Comm comm = MPI_COMM_NULL;
+  expect_error(MPI_Comm_dup(MPI_COMM_WORLD, &comm), MPI_ERR_OTHER, "MPI_Comm_free");
+  for (MPI_Comm& hoarded : hoard) MPI_Comm_free(&hoarded);
+  REQUIRE(MPI_Comm_dup(MPI_COMM_WORLD, &comm) == MPI_SUCCESS);
+  MPI_Barrier(comm);
+  MPI_Comm_free(&comm);
+}
+
+}  // namespace verbatim::tests
