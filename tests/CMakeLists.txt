@@ -14,6 +14,7 @@ target_link_libraries(verbatim_unit_main PUBLIC verbatim_catch)
 
 add_subdirectory(datatype)
 add_subdirectory(protocols)
+add_subdirectory(collectives)
 add_subdirectory(system)
 add_subdirectory(transport)
 add_subdirectory(mpi)

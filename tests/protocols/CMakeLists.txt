@@ -1,0 +1,10 @@
+add_library(verbatim_simulator STATIC simulated_fabric.cpp world.cpp)
+target_compile_options(verbatim_simulator PRIVATE -O2)
+target_link_libraries(verbatim_simulator PUBLIC verbatim_protocols)
+
+add_executable(protocols_test exhaustive_test.cpp races_test.cpp random_test.cpp selection_test.cpp)
+target_link_libraries(protocols_test PRIVATE verbatim_simulator verbatim_unit_main)
+foreach(part races selection random exhaustive long)
+  add_test(NAME protocols.${part} COMMAND protocols_test [${part}])
+endforeach()
+set_tests_properties(protocols.long PROPERTIES LABELS long TIMEOUT 3600)

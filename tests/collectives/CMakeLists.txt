@@ -1,0 +1,3 @@
+add_executable(collectives_test scale_test.cpp)
+target_link_libraries(collectives_test PRIVATE verbatim_simulator verbatim_collectives verbatim_unit_main)
+add_test(NAME collectives.at_scale COMMAND collectives_test)
