@@ -1,3 +1,4 @@
+add_subdirectory(mpi)
 if(BUILD_TESTING)
   add_subdirectory(datatype)
 endif()

@@ -20,6 +20,9 @@ void expect_error(int code, int error_class, const char* words) {
   REQUIRE(string_of(code).find(words) != std::string::npos);
 }
 
+std::pair<MPI_Comm, int> seen;
+void note_error(MPI_Comm* comm, int* code, ...) { seen = {*comm, class_of(*code)}; }
+
 }  // namespace
 
 TEST_CASE_METHOD(ErrorsReturn, "bad arguments of sends and receives are named", "[errors]") {
@@ -107,9 +110,8 @@ TEST_CASE_METHOD(ErrorsReturn, "a function outside the subset says so", "[errors
 }
 
 TEST_CASE("a program's own handler sees its communicator, and its own codes keep their strings", "[errors]") {
-  static std::pair<MPI_Comm, int> seen;
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  MPI_Comm_create_errhandler([](MPI_Comm* comm, int* code, ...) { seen = {*comm, class_of(*code)}; }, &handler);
+  MPI_Comm_create_errhandler(note_error, &handler);
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
   MPI_Comm_set_errhandler(comm, handler);

@@ -1,0 +1,118 @@
+#include "floors.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+
+#include "payloads.hpp"
+
+namespace verbatim::bench {
+namespace {
+
+constexpr std::size_t page = 4096;
+
+template <class T>
+T from_other_rank(int rank, const T& own) {
+  T other{};
+  MPI_Sendrecv(&own, sizeof own, MPI_BYTE, 1 - rank, 0, &other, sizeof other, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
+  return other;
+}
+
+bool share_a_host(int rank) {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
+  int length = 0;
+  MPI_Get_processor_name(host.data(), &length);
+  return from_other_rank(rank, host) == host;
+}
+
+bool have_two_processors(int rank) {
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  cpu_set_t both = from_other_rank(rank, own);
+  CPU_OR(&both, &both, &own);
+  return CPU_COUNT(&both) >= 2;
+}
+
+/// Rank 1 reads rank 0's buffer with one system call.
+class KernelCopy final : public PairTrial<Bytes> {
+ public:
+  KernelCopy(const Job& job, std::size_t size)
+      : PairTrial(job, size),
+        process_(from_other_rank(job.rank, getpid())),
+        remote_(from_other_rank(job.rank, iovec{outgoing_.address(), size})) {
+    if (!share_a_host(job.rank)) throw std::runtime_error("kernel-copy needs both ranks on one host");
+    has_received_ = job.rank == 1;
+  }
+
+  double run(int iterations) override {
+    signal(0);
+    const iovec local{incoming_.address(), incoming_.size()};
+    const double seconds = seconds_for_each(iterations, [&] {
+      if (has_received_ && process_vm_readv(process_, &local, 1, &remote_, 1, 0) < 0)
+        throw std::runtime_error("the kernel copy is forbidden here");
+    });
+    signal(1);
+    return seconds;
+  }
+
+ private:
+  pid_t process_;
+  iovec remote_;
+};
+
+constexpr std::array<Benchmark, 1> benchmarks{{
+    {"kernel-copy", "process_vm_readv, without MPI", "bytes", 32 << 10, 1 << 20, true, make<KernelCopy>},
+}};
+
+}  // namespace
+
+CacheLineFloor::CacheLineFloor(const Job& job) : rank_(job.rank) {
+  if (job.ranks != 2 || !share_a_host(rank_) || !have_two_processors(rank_)) return;
+  const int own = memfd_create("floor", 0);
+  const auto [process, descriptor] = from_other_rank(rank_, std::array{getpid(), own});
+  const int shared =
+      rank_ == 0 ? dup(own)
+                 : open(("/proc/" + std::to_string(process) + "/fd/" + std::to_string(descriptor)).c_str(), O_RDWR);
+  void* memory =
+      ftruncate(shared, page) == 0 ? mmap(nullptr, page, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0) : MAP_FAILED;
+  if (from_other_rank(rank_, memory) != MAP_FAILED && memory != MAP_FAILED)
+    counter_ = static_cast<std::atomic<std::uint64_t>*>(memory);
+  close(shared);
+  close(own);
+}
+
+CacheLineFloor::~CacheLineFloor() {
+  if (counter_) munmap(counter_, page);
+}
+
+double CacheLineFloor::measure() {
+  if (!counter_) return 0;
+  // Each rank writes its own line and watches the other's, as the two directions of any transport must.
+  std::atomic<std::uint64_t>& own = counter_[rank_ * 32];
+  const std::atomic<std::uint64_t>& other = counter_[(1 - rank_) * 32];
+  std::array<double, 5> samples{};
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (double& sample : samples) {
+    sample = 0.5 * seconds_for_each(200, [&] {
+               ++turn_;
+               if (rank_ == 0) own.store(turn_, std::memory_order_release);
+               while (other.load(std::memory_order_acquire) != turn_) {
+               }
+               if (rank_ == 1) own.store(turn_, std::memory_order_release);
+             });
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+std::span<const Benchmark> floor_benchmarks() { return benchmarks; }
+
+}  // namespace verbatim::bench
