@@ -1,6 +1,7 @@
 add_executable(mpi_test
-  main.cpp support.cpp collectives_test.cpp communicators_test.cpp errors_test.cpp point_to_point_test.cpp
-  protocols_test.cpp reductions_test.cpp resources_test.cpp threads_test.cpp)
+  main.cpp support.cpp collectives_test.cpp communicators_test.cpp datatype_pack_test.cpp datatype_query_test.cpp
+  datatype_test.cpp errors_test.cpp point_to_point_test.cpp protocols_test.cpp reductions_test.cpp resources_test.cpp
+  threads_test.cpp)
 target_link_libraries(mpi_test PRIVATE mpi_abi verbatim_catch Threads::Threads)
 
 # Each job is a test on shared memory. Unless it is for SHM_ONLY, it is also a line of the list that the other
@@ -18,6 +19,7 @@ function(add_job name ranks)
 endfunction()
 
 add_job(protocols 2 VERBATIM_EAGER_LIMIT=4K VERBATIM_HYBRID_LIMIT=64K [protocols])
+add_job(datatypes 1 [datatypes] SHM_ONLY)
 add_job(random_types 2 [random])
 foreach(scheme pipeline gather scatter direct whole)
   add_job(scheme_${scheme} 2 VERBATIM_SCHEME=${scheme} [schemes],[random])

@@ -74,11 +74,13 @@ TEST_CASE("a forced scheme carries strided messages in both orders", "[schemes]"
   const Ints other_large_blocks = Ints::strided(128, 1536, 1537);
   const Ints small_blocks = Ints::strided(64 * 1024, 3, 5);
 
-  std::vector<std::pair<const Ints*, const Ints*>> pairs{{&large_blocks, &other_large_blocks}};
-  if (scheme != "scatter") pairs.emplace_back(&large_blocks, &small_blocks);
-  if (scheme != "gather") pairs.emplace_back(&small_blocks, &large_blocks);
+  // The pairs that use their adverts come first, since unused ones make the receiver back off.
+  std::vector<std::pair<const Ints*, const Ints*>> pairs;
   if (scheme == "gather" || scheme == "pipeline") pairs.emplace_back(&large_blocks, &plain);
   if (scheme == "scatter" || scheme == "pipeline") pairs.emplace_back(&plain, &large_blocks);
+  pairs.emplace_back(&large_blocks, &other_large_blocks);
+  if (scheme != "scatter") pairs.emplace_back(&large_blocks, &small_blocks);
+  if (scheme != "gather") pairs.emplace_back(&small_blocks, &large_blocks);
   for (const auto& [sent, received] : pairs) {
     CAPTURE(sent->positions.back(), received->positions.back());
     expect_sent_as(transfer(*sent, *received, First::sender), "sender", scheme);
