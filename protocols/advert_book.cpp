@@ -5,6 +5,12 @@
 namespace verbatim::protocols {
 
 AdvertBook::Verdict AdvertBook::judge(const AdvertPacket& packet, const Advert& advert) {
+  if (packet.epoch != epoch_) {
+    // The receiver has taken back every earlier advert, and starts afresh.
+    epoch_ = static_cast<std::uint32_t>(packet.epoch);
+    live_.clear();
+    for (Logged& envelope : log_) envelope.paired = false;
+  }
   const bool crossed_too_many = sent_ - packet.seen > window_;
   // A receive whose advert was dropped could take a message from under this one.
   const bool follows_dropped = !is_before(last_dropped_, packet.oldest);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "protocols/advert_guard.hpp"
 #include "protocols/packets.hpp"
 #include "protocols/rendezvous.hpp"
 
@@ -49,6 +50,10 @@ class AdvertBook {
 
   void revoke(Id receive);
 
+  /// Must succeed before anything is sent to an advert. It fails if the receiver has taken back all its adverts.
+  bool try_rely() const { return guard.try_rely(epoch_); }
+  AdvertGuard guard;
+
  private:
   struct Logged {
     Context context;
@@ -62,6 +67,7 @@ class AdvertBook {
   std::uint64_t sent_;
   std::size_t window_;
   std::uint64_t last_dropped_;
+  std::uint32_t epoch_ = 0;
   std::array<Logged, max_advert_window> log_{};
 };
 

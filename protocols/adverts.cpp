@@ -15,6 +15,7 @@ void Engine::consider_advert(Peer& peer) {
 void Engine::advertise(Peer& peer) {
   peer.should_advertise = peer.has_held_back_adverts = false;
   if (peer.back_off.is_quiet() && preferences().protocol != Protocol::receiver) return;
+  if (peer.guarded.reliances_awaited) return;
   std::size_t position = 0;
   for (Receive& receive : peer.posted) {
     if (++position > max_advert_window) {
@@ -23,7 +24,10 @@ void Engine::advertise(Peer& peer) {
     }
     if (receive.advert || !peer.is_worth_advert(receive)) continue;
     const std::optional<std::uint64_t> oldest = oldest_rival_advert(peer, receive);
-    if (oldest && pinned_by_adverts_ + receive.buffer.size() <= options_.advert_budget) {
+    // One that is sure to be dropped would be sent again and again. It waits for its older rivals to match instead.
+    const bool would_stand = oldest && is_before(peer.last_dropped_advert, *oldest);
+    // Adverts are never worth a longer backlog.
+    if (would_stand && peer.backlog.empty() && pinned_by_adverts_ + receive.buffer.size() <= options_.advert_budget) {
       send_advert(peer, receive, *oldest);
     } else {
       peer.has_held_back_adverts = true;
@@ -60,9 +64,12 @@ void Engine::send_advert(Peer& peer, Receive& receive, std::uint64_t oldest) {
   expose(inbound);
   inbound.pinned = inbound.shape.reachable ? receive.buffer.footprint().length : 0;
   pinned_by_adverts_ += inbound.pinned;
+  guard_adverts(peer);
   inbound.advert_number = peer.next_advert_number++;
   send_control(peer, AdvertPacket{.context = receive.selector.context,
                                   .tag = receive.selector.tag,
+                                  .guard_word = peer.guarded.word,
+                                  .epoch = peer.guarded.epoch,
                                   .receive = inbound.id,
                                   .number = inbound.advert_number,
                                   .oldest = oldest,
@@ -80,7 +87,9 @@ void Engine::waste_advert(Peer& peer, Receive& receive) {
 
 void Engine::on_dropped(Peer& peer, Id id) {
   Inbound* inbound = find_inbound(peer, id);
-  if (!inbound || inbound->is_matched || !inbound->receive) return;
+  if (!inbound || !inbound->receive) return;
+  peer.last_dropped_advert = inbound->advert_number;
+  if (inbound->is_matched) return;
   if (inbound->is_revoked) return finish_cancel(*inbound->receive);
   discard_advert(*inbound->receive);
   peer.should_advertise = true;

@@ -1,4 +1,5 @@
-// Cancelling. An adverted receive stays posted until its sender has acknowledged, since it may be being written.
+// Cancelling. An adverted receive stays posted until it is certain that its sender will not write to it: from the
+// advert guard where the transport allows one, and otherwise from the sender's acknowledgement.
 #include "protocols/engine.hpp"
 
 namespace verbatim::protocols {
@@ -26,7 +27,41 @@ void Engine::cancel(Receive& receive) {
   if (!receive.advert) return finish_cancel(receive);
   Inbound& inbound = *receive.advert;
   if (std::exchange(inbound.is_revoked, true)) return;
-  send_control(*inbound.peer, AdvertNoticePacket{.kind = Kind::revoke, .receive = inbound.id});
+  Peer& peer = *inbound.peer;
+  GuardedAdverts& guarded = peer.guarded;
+  if (!guarded.guard) return send_control(peer, AdvertNoticePacket{.kind = Kind::revoke, .receive = inbound.id});
+  if (guarded.reliances_awaited) return;
+  // Without this receive the sender's predictions for the later ones are wrong too, so all the adverts go.
+  guarded.reliances_awaited = guarded.guard.end_epoch();
+  ++guarded.epoch;
+  if (guarded.reliances_awaited == guarded.reliances_seen) take_back_adverts(peer);
+}
+
+/// Called before each advert. A peer gets its guard with the first, or never.
+void Engine::guard_adverts(Peer& peer) {
+  const auto words = peer.transport->claim_words(options_.self);
+  if (peer.guarded.guard || peer.route->next_guard_word == words.size()) return;
+  peer.guarded.word = peer.route->next_guard_word++;
+  words[peer.guarded.word] = 0;
+  peer.guarded.guard = AdvertGuard(words[peer.guarded.word]);
+}
+
+void Engine::note_reliance(Peer& peer) {
+  if (++peer.guarded.reliances_seen == peer.guarded.reliances_awaited) take_back_adverts(peer);
+}
+
+void Engine::take_back_adverts(Peer& peer) {
+  for (Receive& receive : peer.posted) {
+    if (!receive.advert) continue;
+    if (receive.advert->is_revoked) {
+      finish_cancel(receive);
+    } else {
+      discard_advert(receive);
+    }
+  }
+  peer.guarded.reliances_awaited.reset();
+  peer.should_advertise = true;
+  mark_busy(peer);
 }
 
 void Engine::finish_cancel(Receive& receive) {

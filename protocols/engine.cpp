@@ -15,8 +15,9 @@ Engine::Engine(EngineOptions options) : peers_(options.ranks), options_(std::mov
     route.costs = transport->costs();
     route.costs.eager_limit = options_.eager_limit.value_or(route.costs.eager_limit);
     route.costs.hybrid_limit = options_.hybrid_limit.value_or(route.costs.hybrid_limit);
+    route.next_guard_word = static_cast<std::uint32_t>(transport->claim_words(options_.self).size() / 2);
     if (shares_the_work(route.costs, preferences())) {
-      route.free_claim_words.resize(transport->claim_words(options_.self).size());
+      route.free_claim_words.resize(route.next_guard_word);
       std::iota(route.free_claim_words.rbegin(), route.free_claim_words.rend(), 0);
     }
   }
@@ -159,6 +160,7 @@ void Engine::on_packet(PeerId from, std::span<const std::byte> bytes) {
     case Kind::dropped: return on_dropped(peer, read_header<AdvertNoticePacket>(bytes).receive);
     case Kind::revoke: return on_revoke(peer, read_header<AdvertNoticePacket>(bytes).receive);
     case Kind::revoked: return on_revoked(peer, read_header<AdvertNoticePacket>(bytes).receive);
+    case Kind::relied: return note_reliance(peer);
     case Kind::credit: return on_credit(peer, read_header<CreditPacket>(bytes));
   }
   throw ProtocolError("a packet is of no known kind");

@@ -143,6 +143,9 @@ class Engine final : private Events {
   void finish_cancel(Receive& receive);
   void on_revoke(Peer& peer, Id id);
   void on_revoked(Peer& peer, Id id);
+  void guard_adverts(Peer& peer);
+  void note_reliance(Peer& peer);
+  void take_back_adverts(Peer& peer);
 
   // rendezvous.cpp: the life of the two sides of a message
   Outbound& make_outbound(Peer& peer, Send& send, Protocol protocol);

@@ -32,13 +32,14 @@ enum class Kind : std::uint32_t {
   dropped,
   revoke,
   revoked,
+  relied,
   credit,
   layout,
 };
 
-inline constexpr std::array<std::string_view, 16> kind_names{
-    "eager", "eager_start", "offer",  "hybrid_offer", "delivery", "data",    "invite", "grant",
-    "moved", "done",        "advert", "dropped",      "revoke",   "revoked", "credit", "layout"};
+inline constexpr std::array<std::string_view, 17> kind_names{
+    "eager", "eager_start", "offer",   "hybrid_offer", "delivery", "data",   "invite", "grant", "moved",
+    "done",  "advert",      "dropped", "revoke",       "revoked",  "relied", "credit", "layout"};
 
 /// A packet that no correct peer would send.
 class ProtocolError : public std::runtime_error {
@@ -151,7 +152,9 @@ struct DonePacket {
 struct AdvertPacket {
   Kind kind = Kind::advert;
   Context context{};
-  std::int64_t tag = 0;
+  std::int32_t tag = 0;
+  std::uint32_t guard_word = no_claim_word;
+  std::uint64_t epoch = 0;
   Id receive = Id::none;
   std::uint64_t number = 0;  ///< Rises with each advert to one peer.
   std::uint64_t oldest = 0;  ///< The least number among this advert and those that could take a message before it.
@@ -160,7 +163,7 @@ struct AdvertPacket {
   WindowFields window{};
 };
 
-/// `dropped`, `revoke` or `revoked`.
+/// `dropped`, `revoke`, `revoked`, or `relied`: the sender has begun to fill a guarded advert that its offer crossed.
 struct AdvertNoticePacket {
   Kind kind{};
   std::uint32_t unused = 0;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "protocols/advert_book.hpp"
@@ -21,7 +22,9 @@ struct Route {
   Transport* transport = nullptr;  ///< Null for messages to oneself.
   Costs costs;
   Statistics statistics;
+  /// The first half of the claim words serve messages, and the second half guard adverts, one for each peer.
   std::vector<std::uint32_t> free_claim_words;
+  std::uint32_t next_guard_word = 0;
 };
 
 /// A control packet that found no room, or an operation that is done once everything before it has left.
@@ -60,6 +63,16 @@ class AdvertBackOff {
   int penalty_ = 0;
 };
 
+/// The receiver's side of an `AdvertGuard`.
+struct GuardedAdverts {
+  AdvertGuard guard;
+  std::uint32_t word = no_claim_word;
+  std::uint32_t epoch = 0;
+  std::uint32_t reliances_seen = 0;
+  /// Set while the adverts are being taken back: those that the sender relied on must be matched first.
+  std::optional<std::uint32_t> reliances_awaited;
+};
+
 /// Layouts that have travelled between two ranks. The rank that owns them chooses the slots.
 struct LayoutSlots {
   static constexpr std::size_t count = 32;
@@ -85,10 +98,16 @@ struct Peer : Link<Peer> {
         route(&peer_route),
         seen(first_count),
         next_advert_number(first_count),
+        last_dropped_advert(first_count - 1),
         book(advert_window, first_count) {}
 
   const Costs& costs() const { return route->costs; }
   bool is_self() const { return transport == nullptr; }
+  std::atomic<std::uint64_t>& claim_word(std::uint32_t index) const {
+    const auto words = transport->claim_words(id);
+    expect(index < words.size(), "a packet names no known claim word");
+    return words[index];
+  }
   bool is_worth_advert(const Receive& receive) const { return receive.buffer.size() >= min_advert; }
 
   PeerId id;
@@ -117,7 +136,9 @@ struct Peer : Link<Peer> {
   // Adverts to it, and from it
   std::size_t min_advert = SIZE_MAX;  ///< The smallest receive that is worth an advert.
   std::uint64_t next_advert_number;
+  std::uint64_t last_dropped_advert;  ///< As far as its reports have come.
   AdvertBackOff back_off;
+  GuardedAdverts guarded;
   bool has_held_back_adverts = false;
   bool should_advertise = false;
   AdvertBook book;

@@ -125,10 +125,7 @@ void Engine::read_offer(Inbound& inbound, const OfferPacket& packet) {
   inbound.remote = resolve(peer, packet.window, packet.size);
   inbound.is_hybrid = packet.envelope.kind == Kind::hybrid_offer;
   expect(!inbound.is_hybrid || inbound.remote.shape.reachable, "a hybrid offer names no copy");
-  if (packet.claim_word == no_claim_word) return;
-  const auto words = peer.transport->claim_words(peer.id);
-  expect(packet.claim_word < words.size(), "an offer names no known claim word");
-  inbound.claim.share(words[packet.claim_word], packet.claim_start);
+  if (packet.claim_word != no_claim_word) inbound.claim.share(peer.claim_word(packet.claim_word), packet.claim_start);
 }
 
 /// Ties an offer or a delivery to the receive that matched it.

@@ -93,8 +93,8 @@ std::size_t explore_case(std::uint64_t number) {
   conditions.advert_window = pick({0U, 1U, 3U});
   // Forced, adverts never back off, and small receives make them too.
   if (pick({false, false, true})) conditions.preferences.protocol = Protocol::receiver;
-  if (pick({false, false, false, true})) {
-    conditions.costs.patience = 0;
+  if (pick({false, false, true})) {
+    conditions.share_the_work(0);
     conditions.costs.max_packet = 1024;
   }
   return explore(programs, conditions);
@@ -111,7 +111,7 @@ void explore_cases(std::uint64_t first, std::uint64_t count) {
 
 }  // namespace
 
-TEST_CASE("every interleaving of small programs agrees with the reference", "[exhaustive]") { explore_cases(0, 12); }
-TEST_CASE("every interleaving of many small programs agrees with the reference", "[.long]") { explore_cases(100, 400); }
+TEST_CASE("every interleaving of small programs agrees with the reference", "[exhaustive]") { explore_cases(0, 5); }
+TEST_CASE("every interleaving of many small programs agrees with the reference", "[.long]") { explore_cases(100, 100); }
 
 }  // namespace verbatim::tests

@@ -32,7 +32,7 @@ struct Race : World {
 }  // namespace
 
 TEST_CASE("an advert crosses an eager message, an offer or a hybrid offer, matching or not", "[races]") {
-  const auto size = GENERATE(small, medium, large);
+  const auto size = GENERATE(values({small, medium, large}));
   const bool is_matching = GENERATE(true, false);
   Race race;
   const World::Started& adverted = race.receive();
@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Race, "a small receive with no advert precedes a large one", "[
 }
 
 TEST_CASE_METHOD(Race, "exactly W, then W + 1, envelopes cross an advert", "[races]") {
-  const auto crossing = GENERATE(window, window + 1);
+  const auto crossing = window + GENERATE(0U, 1U);
   receive();
   for (std::size_t sent = 0; sent < crossing; ++sent) send(small, 1);
   adverts_arrive();
@@ -129,6 +129,23 @@ TEST_CASE_METHOD(Race, "a double-buffered stream regains its adverts after one i
   REQUIRE(deliveries() == 5);
 }
 
+TEST_CASE_METHOD(Race, "an advert that is sure to be dropped is not sent again and again", "[races]") {
+  receive();
+  receive();
+  for (std::size_t sent = 0; sent <= window; ++sent) send(small, 1);
+  adverts_arrive();
+  // The first receive gets a new advert. The third's is then dropped, with a higher number than that.
+  for (std::size_t arrived = 0; arrived <= window + 1; ++arrived)
+    fabric.make({SimulatedFabric::Move::packet, sender, receiver});
+  progress(receiver);
+  receive();
+  for (int message = 0; message < 3; ++message) {
+    settle();
+    send(large);
+  }
+  REQUIRE((deliveries() == 3 && drops() <= 4));
+}
+
 TEST_CASE("an eager message follows an unfinished write with the same tag", "[races]") {
   Conditions conditions;
   conditions.transfers_in_flight = 1;
@@ -145,10 +162,10 @@ TEST_CASE("an eager message follows an unfinished write with the same tag", "[ra
 
 TEST_CASE("a receive completes, and its buffer is freed, while its advert is on the way", "[races]") {
   Conditions conditions;
-  if (GENERATE(true, false)) conditions.costs.patience = 0;
+  if (GENERATE(true, false)) conditions.share_the_work(0);
   Race race(conditions);
   const World::Started& early = race.receive();
-  race.send(GENERATE(small, large));
+  race.send(GENERATE(values({small, large})));
   race.deliver(sender, receiver);
   for (const SimulatedFabric::Move& move : race.fabric.possible_moves()) {
     if (move.kind == SimulatedFabric::Move::transfer) race.progress(race.fabric.make(move));
@@ -160,7 +177,7 @@ TEST_CASE("a receive completes, and its buffer is freed, while its advert is on 
 }
 
 TEST_CASE_METHOD(Race, "the message is empty, one byte short of the capacity, at it, and one byte over", "[races]") {
-  const auto size = GENERATE(std::size_t{0}, large - 1, large, large + 1);
+  const auto size = GENERATE(values({std::size_t{0}, large - 1, large, large + 1}));
   const Started& adverted = receive();
   adverts_arrive();
   send(size);
@@ -179,6 +196,21 @@ TEST_CASE_METHOD(Race, "a cancel meets a live, a consumed and a dropped advert",
   REQUIRE((adverted.is_over && adverted.was_cancelled() == (fate != "consumed")));
   send(large);
   REQUIRE(deliveries() == (fate == "consumed" ? 1 : 0));
+}
+
+TEST_CASE("with a guard, a cancel finishes while the sender is away", "[races]") {
+  Conditions conditions;
+  conditions.share_the_work(0);
+  Race race(conditions);
+  World::Started& first = race.receive();
+  const World::Started& second = race.receive();
+  // The sender pairs this with the first advert, and would give the second to its next message.
+  const World::Started& crossing = race.send(small);
+  race.adverts_arrive();
+  race.cancel(first);
+  REQUIRE((first.is_over && first.was_cancelled()));
+  race.send(large);
+  REQUIRE((race.deliveries() == 0 && second.match == &crossing));
 }
 
 TEST_CASE_METHOD(Race, "a cancel meets the middle of a chain", "[races]") {
@@ -224,14 +256,15 @@ TEST_CASE("credits or staging memory run out, a registration fails, or a counter
     race.settle();
     race.send(large);
   }
-  REQUIRE(race.deliveries() == 3);
-  REQUIRE(race.sent_by(sender, Protocol::sender) == (trouble == "credits" ? 3 : trouble == "staging" ? 2 : 1));
+  REQUIRE(race.deliveries() == (trouble == "registration" ? 0 : 3));
+  REQUIRE(race.sent_by(sender, Protocol::eager) == (trouble == "credits" ? 0 : 1));
+  REQUIRE(race.sent_by(sender, Protocol::hybrid) == (trouble == "credits" || trouble == "staging" ? 0 : 1));
 }
 
 TEST_CASE("whichever side comes second moves the data without the first", "[races]") {
   Conditions conditions;
   conditions.packets_in_flight = 3;
-  if (GENERATE(true, false)) conditions.costs.patience = 2;
+  if (GENERATE(true, false)) conditions.share_the_work(2);
   const bool sender_first = GENERATE(true, false);
   const std::size_t first_block = GENERATE(0U, 50U), second_block = GENERATE(0U, 3U);
   CAPTURE(sender_first, first_block, second_block);

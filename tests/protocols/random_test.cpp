@@ -27,8 +27,10 @@ Conditions random_conditions(Dice& dice, std::uint64_t seed) {
   conditions.costs.eager_limit = dice.one_of<std::size_t>({100, 100, 500});
   conditions.costs.max_transfer = dice.one_of<std::size_t>({200, 1000, 5000});
   conditions.costs.one_sided = !dice.one_in(8);
-  if (dice.one_in(3)) conditions.costs.patience = dice.below(4);
-  conditions.claim_words = dice.one_of<std::size_t>({1, 8});
+  if (dice.one_in(2)) {
+    conditions.costs.patience = dice.below(4);
+    conditions.claim_words = dice.one_of<std::size_t>({2, 16});
+  }
   conditions.packets_in_flight = dice.one_of<std::size_t>({1, 3, SIZE_MAX, SIZE_MAX});
   conditions.transfers_in_flight = dice.one_of<std::size_t>({1, 2, SIZE_MAX});
   conditions.staging = dice.one_of<std::size_t>({0, 600, SIZE_MAX, SIZE_MAX});

@@ -47,7 +47,7 @@ struct Conditions {
   std::size_t packets_in_flight = SIZE_MAX;  ///< From one rank to another.
   std::size_t transfers_in_flight = SIZE_MAX;
   std::size_t staging = SIZE_MAX;
-  std::size_t claim_words = 4;
+  std::size_t claim_words = 0;
   int failed_exposures_percent = 0;
   /// Accepts only part of some transfers, and completes some writes before their data lands.
   bool is_capricious = false;
@@ -58,6 +58,12 @@ struct Conditions {
   std::size_t advert_budget = SIZE_MAX;
   std::size_t advert_window = 3;
   std::uint64_t first_count = 0;
+
+  /// Makes it like shared memory, where the two sides share the work and can guard adverts.
+  void share_the_work(std::int64_t patience) {
+    costs.patience = patience;
+    claim_words = 8;
+  }
 };
 
 class SimulatedFabric {

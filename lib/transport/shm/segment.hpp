@@ -28,7 +28,7 @@ struct Desk {
   std::atomic<Verdict> can_copy;      ///< It may use the kernel copy.
   std::atomic<Verdict> is_reachable;  ///< Others may use the kernel copy on it.
   std::atomic<std::uint32_t> caller_count;
-  alignas(2 * cache_line) std::array<std::atomic<std::uint64_t>, 256> claim_words;
+  alignas(2 * cache_line) std::array<std::atomic<std::uint64_t>, 384> claim_words;
 };
 
 /// Ranks are numbered here by their seat: their position among those of the host.

@@ -22,7 +22,7 @@ using namespace shm;
 
 Costs costs_for(RingShape ring) {
   Costs costs;
-  costs.max_packet = std::min<std::size_t>(ring.bytes / 8, 16 << 10) + cache_line;
+  costs.max_packet = std::min<std::size_t>(ring.bytes / 8, 32 << 10) + cache_line;
   costs.min_fragment = 2 << 10;
   // Up to here a send finishes in the ring, so there is nothing for the hybrid protocol to add.
   costs.eager_limit = ring.bytes / 4;

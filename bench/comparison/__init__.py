@@ -1,0 +1,1 @@
+"""Compares Verbatim with other MPI libraries. bench/compare runs it."""

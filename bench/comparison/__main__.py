@@ -1,0 +1,84 @@
+"""Runs the benchmarks on Verbatim and on other MPI libraries in turn, and writes a table of ratios and plots."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from . import libraries, runs, tables
+
+SCHEMES = ["pipeline", "gather", "scatter", "direct", "whole"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    parser = argparse.ArgumentParser(prog="bench/compare", description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="*", type=lambda name: name.strip().lower(), metavar="SUITE", help=", ".join(runs.SUITES))
+    add("--schemes", action="store_true", help="compare the datatype schemes on the column benchmark instead")
+    add("--rounds", type=int, default=3, help="runs of each benchmark on each library (3)")
+    add("--lab", action="store_true", help="run on Soft-RoCE in the lab, beside Open MPI over UCX")
+    add("--launcher", default="", help='what starts Verbatim\'s ranks, before "-n RANKS", such as "srun -N 2"')
+    add("--rival", nargs=3, action="append", metavar=("NAME", "MPICC", "LAUNCHER"), help="instead of conda-forge's")
+    add("--only", action="append", metavar="NAME", help="leave out the rivals that have none of these names")
+    add("--rivals-in", type=Path, default=cache / "verbatim-rivals", metavar="FOLDER", help="where to install them")
+    add("--prefix", type=Path, metavar="FOLDER", help="a built or installed Verbatim, instead of building one")
+    add("--out", type=Path, default=libraries.ROOT / "build/compare", metavar="FOLDER", help="for the results")
+    arguments = parser.parse_args()
+    for suite in arguments.suites:
+        if suite not in runs.SUITES:
+            parser.error(f'there is no suite "{suite}"; choose among {", ".join(runs.SUITES)}')
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.launcher and not arguments.rival and not arguments.schemes:
+        parser.error("with --launcher, give each rival and its own launch command with --rival")
+    return arguments
+
+
+def find_rivals(arguments: argparse.Namespace, out: Path) -> list[libraries.Library]:
+    if arguments.schemes:
+        return []
+    if arguments.rival:
+        return [libraries.named_rival(name, mpicc, launcher, out) for name, mpicc, launcher in arguments.rival]
+    rivals = libraries.conda_rivals(arguments.rivals_in.resolve(), out, arguments.lab)
+    wanted = [name.strip().lower() for name in arguments.only or []]
+    if not set(wanted) <= {rival.name.lower() for rival in rivals}:
+        sys.exit(f"compare: --only takes one of: {', '.join(rival.name for rival in rivals)}")
+    return [rival for rival in rivals if not wanted or rival.name.lower() in wanted]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    from .plots import plot  # --help works before Matplotlib is installed.
+
+    out = arguments.out.resolve()
+    out.mkdir(parents=True, exist_ok=True)
+    prefix = arguments.prefix and arguments.prefix.resolve()
+    schemes = SCHEMES if arguments.schemes else []
+    compared = libraries.verbatim(prefix, shlex.split(arguments.launcher), arguments.lab, schemes)
+    compared += find_rivals(arguments, out)
+
+    suites = arguments.suites or (["latency", "bandwidth", "columns"] if arguments.lab else list(runs.SUITES))
+    steps = runs.SCHEME_SUITE if arguments.schemes else [step for suite in suites for step in runs.SUITES[suite]]
+    jobs = [runs.Job(library, *step) for step in steps for library in compared]
+    if arguments.schemes:
+        jobs += [runs.Job(compared[0], *step) for step in runs.BASELINE_SUITE]
+    jobs *= arguments.rounds
+    folders = [folder for folder in (out, prefix, arguments.rivals_in.resolve()) if folder and folder.exists()]
+    results = runs.run_in_lab(jobs, folders) if arguments.lab else runs.run_here(jobs)
+
+    names = [library.name for library in compared]
+    table = tables.markdown(results, names, arguments.rounds)
+    (out / "table.md").write_text(table)
+    plot(tables.medians_by_row(results), names, out / "plots.png")
+    print(table)
+    print(f"The table and the plots are in {out}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (subprocess.CalledProcessError, OSError) as error:
+        sys.exit(f"compare: {error}")

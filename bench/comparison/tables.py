@@ -1,0 +1,75 @@
+"""Turns samples into medians that can be compared, and those into a table."""
+
+import os
+import platform
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from .runs import Results, Row, Sample
+
+
+@dataclass(frozen=True)
+class Medians:
+    floor: float
+    by_library: dict[str, float]
+
+    def best_rival(self) -> float | None:
+        return min((time for name, time in self.by_library.items() if not name.startswith("Verbatim")), default=None)
+
+
+def alike_samples(samples: list[Sample]) -> list[Sample]:
+    """The samples from the placement of the cores in which the most libraries were measured."""
+
+    def near(floor: float) -> list[Sample]:
+        return [sample for sample in samples if all(floor / 1.4 <= own <= floor * 1.4 for own in sample.floors)]
+
+    placements = (near(sample.floors[0]) for sample in samples)
+    return max(placements, key=lambda alike: (len({sample.library for sample in alike}), len(alike)))
+
+
+def medians_by_row(results: Results) -> dict[Row, Medians]:
+    by_row: dict[Row, list[Sample]] = defaultdict(list)
+    for sample in results.samples:
+        by_row[sample.row].append(sample)
+    medians = {}
+    for row, samples in sorted(by_row.items()):
+        times: dict[str, list[float]] = defaultdict(list)
+        alike = alike_samples(samples)
+        for sample in alike:
+            times[sample.library].append(sample.microseconds)
+        if alike:
+            floor = median(sample.floors[0] for sample in alike)
+            medians[row] = Medians(floor, {library: median(own) for library, own in times.items()})
+    return medians
+
+
+def figure(value: float | None) -> str:
+    if not value:
+        return ""
+    return f"{value:.0f}" if value >= 1000 else f"{value:#.3g}".rstrip(".")
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
+    return f"{model}, {len(os.sched_getaffinity(0))} processors, Linux {platform.release().split('-')[0]}"
+
+
+def markdown(results: Results, libraries: list[str], rounds: int) -> str:
+    lines = [
+        f"{describe_machine()}. Microseconds, the median of up to {rounds} runs with the same floor.",
+        "The ratio is Verbatim's time over the fastest rival's. A blank had no run with that floor.",
+        "",
+        *(f"- {name}: {version}" for name, version in results.versions.items() if "," not in name),
+        "",
+        "| benchmark | ranks | size | floor | " + " | ".join(libraries) + " | ratio |",
+        "| --- " * (len(libraries) + 5) + "|",
+    ]
+    for row, medians in medians_by_row(results).items():
+        own, rival = medians.by_library.get("Verbatim"), medians.best_rival()
+        cells = [row.benchmark, str(row.ranks), str(row.size or ""), figure(medians.floor)]
+        cells += [figure(medians.by_library.get(library)) for library in libraries]
+        lines.append("| " + " | ".join([*cells, f"{own / rival:.2f}" if own and rival else ""]) + " |")
+    return "\n".join(lines) + "\n"
