@@ -10,6 +10,17 @@
 
 namespace verbatim::datatype {
 
+/// One or two words, the commonest of messages, are not worth a call. The pointers may be null if the size is 0.
+[[gnu::always_inline]] inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+  constexpr std::size_t word = 8;
+  if (size - word <= word) {
+    std::memcpy(to, from, word);
+    std::memcpy(to + size - word, from + size - word, word);
+  } else if (size > 0) {
+    std::memcpy(to, from, size);
+  }
+}
+
 /// The bytes of one message and where they lie in memory. A view: it owns neither the memory nor the layout.
 /// Every operation takes the position `at` which it starts, which may be any byte, even inside an element.
 class Buffer {
@@ -44,16 +55,16 @@ class Buffer {
   void pack(std::size_t at, std::span<std::byte> packed) const {
     if (layout_) {
       layout_->pack(base_, offset_ + at, packed);
-    } else if (!packed.empty()) {
-      std::memcpy(packed.data(), data() + at, packed.size());
+    } else {
+      copy_bytes(packed.data(), data() + at, packed.size());
     }
   }
 
   void unpack(std::size_t at, std::span<const std::byte> packed) const {
     if (layout_) {
       layout_->unpack(base_, offset_ + at, packed);
-    } else if (!packed.empty()) {
-      std::memcpy(data() + at, packed.data(), packed.size());
+    } else {
+      copy_bytes(data() + at, packed.data(), packed.size());
     }
   }
 

@@ -223,11 +223,12 @@ class Engine final : private Events {
 
 // The two functions that every small message passes through are inline.
 
-inline bool Engine::try_send_short(const Selector& to, int source_rank, const Buffer& buffer) {
+[[gnu::always_inline]] inline bool Engine::try_send_short(const Selector& to, int source_rank, const Buffer& buffer) {
   Peer* peer = peers_[index_of(to.peer)].get();
   const std::size_t size = buffer.size();
   if (!peer || size >= peer->short_limit || peer->credit < charge_for(size)) return false;
-  if (!peer->backlog.empty() || !peer->waiting_sends.empty()) return false;
+  // Nothing may overtake what waits in a busy peer's queues.
+  if (busy_peers_.is_member(*peer)) return false;
   if (!buffer.is_contiguous() && preferences().scheme) return false;
   std::byte* space = peer->transport->reserve_packet(to.peer, sizeof(Envelope) + size);
   if (!space) return false;

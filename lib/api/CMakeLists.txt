@@ -4,6 +4,8 @@ add_library(mpi_abi SHARED
   reductions.cpp requests.cpp tool_interface.cpp topologies.cpp unsupported.cpp)
 target_sources(mpi_abi PRIVATE datatype_constructors.cpp datatype_matching.cpp datatype_queries.cpp pack.cpp)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
+# Moving pairs of arguments through vector registers only lengthens the path of a message.
+set_source_files_properties(point_to_point.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(mpi_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(mpi_abi PRIVATE verbatim_runtime)

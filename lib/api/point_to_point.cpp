@@ -1,5 +1,6 @@
 // Sends and receives. A ready send is a standard one: an advert already tells the sender that the receive is there.
 #include "lib/api/endpoints.hpp"
+#include "lib/api/plain_send.hpp"
 #include "lib/runtime/messages.hpp"
 
 namespace verbatim::api {
@@ -96,13 +97,36 @@ void sendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int des
            true, outcome);
 }
 
+[[gnu::noinline]] int ordinary_send(VERBATIM_PARAMETERS(Send, 6)) {
+  VERBATIM_ENTER(running, Send, 6, send<SendMode::standard>(VERBATIM_ARGUMENTS(6)));
+}
+
+[[gnu::noinline]] int ordinary_isend(VERBATIM_PARAMETERS(Isend, 7)) {
+  VERBATIM_ENTER(running, Isend, 7, isend<SendMode::standard>(VERBATIM_ARGUMENTS(7)));
+}
+
 }  // namespace
 
-VERBATIM_EXPORT_WITH_C(Send, 6, send<SendMode::standard>)
+VERBATIM_DEFINE(int, Send)(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  if (try_plain_send(buf, count, datatype, dest, tag, comm)) [[likely]]
+    return MPI_SUCCESS;
+  return ordinary_send(buf, count, datatype, dest, tag, comm);
+}
+
+VERBATIM_DEFINE(int, Isend)(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                            MPI_Request* request) {
+  if (!request || !try_plain_send(buf, count, datatype, dest, tag, comm)) {
+    return ordinary_isend(buf, count, datatype, dest, tag, comm, request);
+  }
+  *request = process().finished_send;
+  return MPI_SUCCESS;
+}
+
+VERBATIM_EXPORT(Send_c, 6, send<SendMode::standard>)
 VERBATIM_EXPORT_WITH_C(Rsend, 6, send<SendMode::standard>)
 VERBATIM_EXPORT_WITH_C(Ssend, 6, send<SendMode::synchronous>)
 VERBATIM_EXPORT_WITH_C(Bsend, 6, send<SendMode::buffered>)
-VERBATIM_EXPORT_WITH_C(Isend, 7, isend<SendMode::standard>)
+VERBATIM_EXPORT(Isend_c, 7, isend<SendMode::standard>)
 VERBATIM_EXPORT_WITH_C(Irsend, 7, isend<SendMode::standard>)
 VERBATIM_EXPORT_WITH_C(Issend, 7, isend<SendMode::synchronous>)
 VERBATIM_EXPORT_WITH_C(Ibsend, 7, isend<SendMode::buffered>)

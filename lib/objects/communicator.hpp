@@ -34,7 +34,7 @@ class Communicator : public Object {
   ContextNumber context() const { return context_; }
 
   /// The ranks that a source or a destination names: those of the other side, in an intercommunicator.
-  Team targets(Space space) const { return {targets_, rank_, context_, space}; }
+  Team targets(Space space) const { return {{targets_.data(), targets_.size()}, rank_, context_, space}; }
   /// The ranks of this side.
   Team locals() const {
     return {local_, rank_, context_, is_inter() ? Space::collective_within_side : Space::collective};

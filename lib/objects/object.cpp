@@ -10,7 +10,7 @@ Object::~Object() {
 
 void Handles::enter(Object& object) {
   if (free_numbers_.empty()) {
-    free_numbers_.push_back(static_cast<int>(slots_.size()));
+    free_numbers_.push_back(static_cast<int>(slot_count_++));
     slots_.push_back(nullptr);
   }
   object.number_ = free_numbers_.back();

@@ -87,7 +87,7 @@ class Handles {
   template <class T>
   T* find(typename T::Handle handle) const {
     const auto number = (std::uintptr_t)handle;  // Keyvals are integers, and the rest pointers.
-    Object* object = number < slots_.size() ? slots_[number] : nullptr;
+    Object* object = number < slot_count_ ? slots_[number] : nullptr;
     return object && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
   }
 
@@ -127,6 +127,7 @@ class Handles {
   void enter(Object& object);
 
   std::vector<Object*> slots_ = std::vector<Object*>(first_user_number);
+  std::size_t slot_count_ = first_user_number;  ///< Saves working it out in every call.
   std::vector<int> free_numbers_;
 };
 

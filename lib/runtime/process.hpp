@@ -1,6 +1,7 @@
 // All of a rank's state, and the loop that waits.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <map>
@@ -73,6 +74,9 @@ class Process {
   Lock lock;
   objects::Handles handles;
   std::optional<protocols::Engine> engine;
+  /// The sizes of the predefined types that have no gaps, counted from `MPI_DATATYPE_NULL`. They are set only while MPI
+  /// runs without the lock, so one look tells a send that it may take the shortest way.
+  std::array<std::uint8_t, 256> plain_sizes{};
   /// The function that the program called last.
   const char* current_call = "";
 

@@ -26,6 +26,7 @@ void Process::finish() {
   if (settings.stats) print_counters(*engine, launcher->rank());
 
   dispose_of_idle_orphans();
+  if (!lock.is_in_use()) plain_sizes = {};
   engine.reset();
   fabric.reset();
   send_buffers.clear();

@@ -78,6 +78,11 @@ void Process::start(int level) {
   main_thread = std::this_thread::get_id();
   lock.set_in_use(level == MPI_THREAD_MULTIPLE);
   rounds_before_relaxing_ = is_crowded_ ? 1 : lock.is_in_use() ? 16 : 256;
+  for (std::size_t index = 0; index < plain_sizes.size() && !lock.is_in_use(); ++index) {
+    const auto* type = handles.find<Datatype>(
+        reinterpret_cast<MPI_Datatype>(reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL) + index));
+    if (type && type->is_dense) plain_sizes[index] = static_cast<std::uint8_t>(type->size);
+  }
   stage = Stage::running;
 }
 
