@@ -22,8 +22,9 @@ void create_keyval(auto* copy, auto* destroy, int* keyval, void* state) {
 
 template <class Owner>
 void free_keyval(int* keyval) {
-  keyval_for<Owner>(at(keyval, "keyval"));
-  objects::Handles::take_back(lookup_to_free<Keyval>(keyval, "keyval"));
+  Keyval& freed = keyval_for<Owner>(at(keyval, "keyval"));
+  // Libraries free a keyval from its delete callback, which runs once for each attribute that still holds it.
+  if (freed.user_references() > 0) objects::Handles::take_back(freed);
   *keyval = MPI_KEYVAL_INVALID;
 }
 

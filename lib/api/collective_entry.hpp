@@ -19,8 +19,11 @@ class Collective {
  public:
   Collective(collectives::Schedule& steps, MPI_Comm comm) : schedule(steps), communicator(communicator_of(comm)) {
     schedule.hold(communicator);
-    schedule.set_tag(communicator.next_collective_tag());
+    schedule.set_tag(communicator.coming_collective_tag());
   }
+
+  /// Only a call whose arguments were good uses up its tag, so a rank that repeats a refused call is still in step.
+  void accept() const { communicator.next_collective_tag(); }
 
   /// Calls `algorithm` with the team, or with the two sides of an intercommunicator.
   void dispatch(auto algorithm) const {
@@ -132,7 +135,9 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
   VERBATIM_DEFINE(                                                                                                  \
       int, name)(VERBATIM_COMMA_AFTER(VERBATIM_PARAMETERS(name, arity)) MPI_Comm comm __VA_OPT__(, ) __VA_ARGS__) { \
     const auto write_schedule = [&](collectives::Schedule& schedule) {                                              \
-      body(Collective(schedule, comm) VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity)));                            \
+      const Collective call(schedule, comm);                                                                        \
+      body(call VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity)));                                                  \
+      call.accept();                                                                                                \
     };                                                                                                              \
     return enter<When::running>("MPI_" #name, comm, [&] { run; });                                                  \
   }

@@ -1,6 +1,7 @@
 #include "lib/api/communicators.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "lib/api/buffers.hpp"
 #include "lib/runtime/counters.hpp"
@@ -79,7 +80,7 @@ void get_info(MPI_Comm comm, MPI_Info* info_used) {
   handle = process().handles.give(*objects::make<objects::Info>(std::move(hints)));
 }
 
-// Making and freeing
+// Making and freeing. The new handle is set first, so that it is null after any error.
 
 Ref<runtime::Duplication> start_duplication(MPI_Comm comm, MPI_Info info) {
   const objects::Hints& hints = hints_of(info);
@@ -111,8 +112,8 @@ void idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
 void dup(MPI_Comm comm, MPI_Comm* newcomm) { dup_with_info(comm, MPI_INFO_NULL, newcomm); }
 
 void split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
-  Communicator& parent = communicator_of(comm);
   at(newcomm, "newcomm") = MPI_COMM_NULL;
+  Communicator& parent = communicator_of(comm);
   if (color < 0 && color != MPI_UNDEFINED)
     fail(MPI_ERR_ARG, "color is ", color, ", and must be MPI_UNDEFINED or at least 0");
   *newcomm = give(runtime::split(process(), parent, color, key));
@@ -120,6 +121,7 @@ void split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
 
 /// The host is the only resource by which ranks are told apart.
 void split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   const int host = process().launcher->host_of(process().launcher->rank());
   const std::string* resource = hints_of(info).get("mpi_hw_resource_type");
   bool by_host = false;
@@ -149,6 +151,7 @@ const Group& subgroup_of(Communicator& parent, MPI_Group handle) {
 }
 
 void create(MPI_Comm comm, MPI_Group handle, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   Communicator& parent = communicator_of(comm);
   const Group& group = subgroup_of(parent, handle);
   const int rank = group.rank_of(PeerId{process().world->rank()});
@@ -158,18 +161,18 @@ void create(MPI_Comm comm, MPI_Group handle, MPI_Comm* newcomm) {
 }
 
 void create_group(MPI_Comm comm, MPI_Group handle, int tag, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   Communicator& parent = intracommunicator_of(comm);
   const Group& group = subgroup_of(parent, handle);
   check_tag(tag);
-  at(newcomm, "newcomm") = MPI_COMM_NULL;
   if (group.contains(PeerId{process().world->rank()})) *newcomm = give(create_among(process(), parent, group, tag));
 }
 
 void intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag,
                       MPI_Comm* newintercomm) {
+  at(newintercomm, "newintercomm") = MPI_COMM_NULL;
   Communicator& local = intracommunicator_of(local_comm);
   check_rank(local_leader, local.size(), "local_leader");
-  at(newintercomm, "newintercomm") = MPI_COMM_NULL;
   Communicator* bridge = nullptr;
   if (local.rank() == local_leader) {
     bridge = &lookup<Communicator>(peer_comm, "peer_comm");
@@ -179,9 +182,66 @@ void intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
   *newintercomm = give(join_sides(process(), local, local_leader, bridge, remote_leader, tag));
 }
 
+/// The same on every rank. Threads that make communicators at once are told apart by it.
+int tag_for(const char* stringtag) {
+  const std::string_view text(stringtag, strnlen(&at(stringtag, "stringtag"), MPI_MAX_STRINGTAG_LEN));
+  if (text.size() == MPI_MAX_STRINGTAG_LEN)
+    fail(MPI_ERR_ARG, "stringtag must have fewer than ", MPI_MAX_STRINGTAG_LEN, " characters");
+  return static_cast<int>(std::hash<std::string_view>{}(text) % INT_MAX);
+}
+
+/// For the constructors without a parent, whose errors go to the handler that the new communicator is to have.
+void create_with_handler(MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* newcomm, auto make) {
+  const Ref<objects::Errhandler> handler = lookup<objects::Errhandler>(errhandler, "errhandler");
+  try {
+    at(newcomm, "the new communicator") = MPI_COMM_NULL;
+    const objects::Hints& hints = hints_of(info);
+    const runtime::NewCommunicator made = make();
+    if (!made) return;
+    made->errhandler = handler;
+    apply_hints(*made, hints);
+    *newcomm = give(made);
+  } catch (const objects::Error&) {
+    process().blamed = objects::make<Communicator>(process().contexts, objects::ContextNumber::none);
+    process().blamed->errhandler = handler;
+    throw;
+  }
+}
+
+runtime::NewCommunicator create_within_job(const Group& group, int tag) {
+  if (group.size() == 0) return {};
+  if (!group.contains(PeerId{process().world->rank()}))
+    fail(MPI_ERR_GROUP, "the caller is not in the group; only its members make this call");
+  return create_among(process(), *process().world, group, tag);
+}
+
+void create_from_group(MPI_Group group, const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
+                       MPI_Comm* newcomm) {
+  create_with_handler(info, errhandler, newcomm,
+                      [&] { return create_within_job(lookup<Group>(group, "group"), tag_for(stringtag)); });
+}
+
+void intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader,
+                                  const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
+                                  MPI_Comm* newintercomm) {
+  create_with_handler(info, errhandler, newintercomm, [&]() -> runtime::NewCommunicator {
+    const Group& local = lookup<Group>(local_group, "local_group");
+    const int tag = tag_for(stringtag);
+    if (local.size() == 0 || remote_group == MPI_GROUP_EMPTY) return {};
+    check_rank(local_leader, local.size(), "local_leader");
+    int leader_in_world = 0;
+    if (local.rank_of(PeerId{process().world->rank()}) == local_leader) {
+      const Group& remote = lookup<Group>(remote_group, "remote_group");
+      check_rank(remote_leader, remote.size(), "remote_leader");
+      leader_in_world = static_cast<int>(remote.peers()[remote_leader]);
+    }
+    return join_sides(process(), *create_within_job(local, tag), local_leader, process().world, leader_in_world, tag);
+  });
+}
+
 void intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm* newintracomm) {
-  Communicator& both = intercommunicator_of(intercomm);
   at(newintracomm, "newintracomm") = MPI_COMM_NULL;
+  Communicator& both = intercommunicator_of(intercomm);
   *newintracomm = give(merge_sides(process(), both, high != 0));
 }
 
@@ -218,7 +278,9 @@ VERBATIM_EXPORT(Comm_split, 4, split)
 VERBATIM_EXPORT(Comm_split_type, 5, split_type)
 VERBATIM_EXPORT(Comm_create, 3, create)
 VERBATIM_EXPORT(Comm_create_group, 4, create_group)
+VERBATIM_EXPORT(Comm_create_from_group, 5, create_from_group)
 VERBATIM_EXPORT(Intercomm_create, 6, intercomm_create)
+VERBATIM_EXPORT(Intercomm_create_from_groups, 8, intercomm_create_from_groups)
 VERBATIM_EXPORT(Intercomm_merge, 3, intercomm_merge)
 VERBATIM_EXPORT(Comm_free, 1, free_communicator)
 

@@ -10,10 +10,18 @@ using runtime::Endpoint;
 
 static_assert(protocols::any_tag == MPI_ANY_TAG);
 
+/// An empty message needs no type, and programs do pass none.
+[[gnu::always_inline]] inline Datatype& message_type(MPI_Datatype datatype, MPI_Count count) {
+  auto* type = process().handles.find<Datatype>(datatype);
+  if (type && type->is_committed) [[likely]]
+    return *type;
+  return committed_type(count == 0 && datatype == MPI_DATATYPE_NULL ? MPI_BYTE : datatype);
+}
+
 [[gnu::always_inline]] inline Endpoint destination(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest,
                                                    int tag, MPI_Comm comm) {
   Communicator& communicator = communicator_of(comm);
-  Datatype& type = committed_type(datatype);
+  Datatype& type = message_type(datatype, count);
   const datatype::Buffer buffer = buffer_of(buf, count, type);
   check_tag(tag);
   if (dest == MPI_PROC_NULL) [[unlikely]]
@@ -36,7 +44,7 @@ static_assert(protocols::any_tag == MPI_ANY_TAG);
 [[gnu::always_inline]] inline Endpoint origin(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
                                               MPI_Comm comm) {
   Communicator& communicator = communicator_of(comm);
-  Datatype& type = committed_type(datatype);
+  Datatype& type = message_type(datatype, count);
   return {buffer_of(buf, count, type), source_selector(communicator, source, tag), source == MPI_PROC_NULL, &type,
           &communicator};
 }

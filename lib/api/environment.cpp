@@ -25,7 +25,10 @@ void init_thread(int* argc, char*** argv, int required, int* provided) {
   }
   at(provided, "provided") = level;
   process().start(level);
-  lookup<objects::Info>(MPI_INFO_ENV, "info").hints = describe_environment(argc ? *argc : 0, argv ? *argv : nullptr);
+  objects::Hints& environment = lookup<objects::Info>(MPI_INFO_ENV, "info").hints;
+  environment = describe_environment(argc ? *argc : 0, argv ? *argv : nullptr);
+  // Not known before now, and `MPI_Info_create_env` should give the same answer at any time.
+  environment.set("maxprocs", std::to_string(process().launcher->size()));
 }
 
 void init(int* argc, char*** argv) {

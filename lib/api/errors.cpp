@@ -23,7 +23,8 @@ void set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
 
 void get_errhandler(MPI_Comm comm, MPI_Errhandler* errhandler) {
   MPI_Errhandler& handle = at(errhandler, "errhandler");
-  handle = process().handles.give(*communicator_of(comm).errhandler);
+  const Ref<Errhandler>& handler = communicator_of(comm).errhandler;
+  handle = handler ? process().handles.give(*handler) : MPI_ERRORS_ARE_FATAL;
 }
 
 void call_errhandler(MPI_Comm comm, int errorcode) { run_error_handler(&communicator_of(comm), errorcode); }

@@ -87,7 +87,6 @@ Hints describe_environment(int argc, char** argv) {
   std::string arguments;
   for (int index = 1; argv && index < argc; ++index) arguments += objects::text_of(index > 1 ? " " : "", argv[index]);
   set_if_short("argv", arguments);
-  if (process().launcher) hints.set("maxprocs", std::to_string(process().launcher->size()));
   utsname names{};
   uname(&names);
   set_if_short("host", names.nodename);

@@ -50,7 +50,7 @@ void send_init(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest
   protocols::Receive operation;
   start_receive(process(), operation, from);
   process().wait_until([&] { return operation.done; });
-  runtime::report(operation, status);
+  runtime::report(operation, held, status);
 }
 
 [[gnu::always_inline]] inline void ireceive(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,

@@ -55,7 +55,7 @@ runtime::ReceiveRequest& start_matched(void* buf, MPI_Count count, MPI_Datatype 
   Message* message = at(handle, "message") == MPI_MESSAGE_NO_PROC ? nullptr : &lookup<Message>(*handle, "message");
   Communicator* communicator = message ? message->communicator.get() : process().self;
   process().blamed = communicator;
-  Datatype& type = committed_type(datatype);
+  Datatype& type = message_type(datatype, count);
   const Endpoint from{buffer_of(buf, count, type), message ? message->arrival->selector : protocols::Selector{},
                       !message, &type, communicator};
   process().blamed = {};

@@ -32,7 +32,6 @@ void store(std::span<const int> values, int* out, int room, const char* name) {
 
 /// `topology_for` gets the rank in the new communicator.
 void split_with_topology(Communicator& parent, int colour, MPI_Comm* newcomm, auto topology_for) {
-  at(newcomm, "the new communicator") = MPI_COMM_NULL;
   const runtime::NewCommunicator made = split(process(), parent, colour, 0);
   if (made) made->topology = std::make_shared<Topology>(topology_for(made->rank()));
   *newcomm = give(made);
@@ -62,6 +61,7 @@ int nodes_in(std::span<const int> dims, const Communicator& communicator) {
 }
 
 void cart_create(MPI_Comm comm, int ndims, const int* dims, const int* periods, int /*reorder*/, MPI_Comm* comm_cart) {
+  at(comm_cart, "comm_cart") = MPI_COMM_NULL;
   Communicator& parent = intracommunicator_of(comm);
   Cartesian grid{vector_at(dims, ndims, "dims", MPI_ERR_DIMS), vector_at(periods, ndims, "periods")};
   for (int& periodic : grid.periodic) periodic = periodic != 0;
@@ -74,6 +74,7 @@ void cart_map(MPI_Comm comm, int ndims, const int* dims, const int* /*periods*/,
 }
 
 void cart_sub(MPI_Comm comm, const int* remain_dims, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   const auto& grid = shape_of<Cartesian>(comm);
   const std::span<const int> remains = array_at(remain_dims, std::ssize(grid.extents), "remain_dims");
   std::vector<int> corner = grid.coordinates_of(communicator_of(comm).rank());
@@ -156,6 +157,7 @@ Graph checked_graph(const Communicator& parent, int nnodes, const int* index, co
 
 void graph_create(MPI_Comm comm, int nnodes, const int* index, const int* edges, int /*reorder*/,
                   MPI_Comm* comm_graph) {
+  at(comm_graph, "comm_graph") = MPI_COMM_NULL;
   Communicator& parent = intracommunicator_of(comm);
   create_among_first(nnodes, parent, checked_graph(parent, nnodes, index, edges), comm_graph);
 }
@@ -208,6 +210,7 @@ std::vector<int> weights_at(const int* weights, int count) {
 void dist_graph_create_adjacent(MPI_Comm comm, int indegree, const int* sources, const int* sourceweights,
                                 int outdegree, const int* destinations, const int* destweights, MPI_Info info,
                                 int /*reorder*/, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   Communicator& parent = intracommunicator_of(comm);
   hints_of(info);
   Topology topology{
@@ -219,6 +222,7 @@ void dist_graph_create_adjacent(MPI_Comm comm, int indegree, const int* sources,
 
 void dist_graph_create(MPI_Comm comm, int n, const int* sources, const int* degrees, const int* destinations,
                        const int* weights, MPI_Info info, int /*reorder*/, MPI_Comm* newcomm) {
+  at(newcomm, "newcomm") = MPI_COMM_NULL;
   Communicator& parent = intracommunicator_of(comm);
   hints_of(info);
   const std::vector<int> starts = ranks_at(sources, n, parent, "sources");

@@ -45,8 +45,10 @@ class Communicator : public Object {
 
   /// All ranks start their collectives in one order, so they give each the same tag.
   int next_collective_tag() { return static_cast<int>(collectives_++ & INT_MAX); }
+  /// What `next_collective_tag` will return.
+  int coming_collective_tag() const { return static_cast<int>(collectives_ & INT_MAX); }
 
-  Ref<Errhandler> errhandler;
+  Ref<Errhandler> errhandler;  ///< Null until the program sets one. Errors are fatal until then.
   Attributes attributes;
   Hints hints;
   std::string name;

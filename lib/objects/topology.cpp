@@ -9,7 +9,14 @@
 namespace verbatim::objects {
 namespace {
 
-/// Searches the falling factorisations for the one whose largest and smallest factors differ least.
+/// Of two falling factorisations, the better one's ends differ less. If they tie, its smallest factors are larger.
+bool is_better_balanced(const std::vector<int>& one, const std::vector<int>& other) {
+  const int excess = (one.front() - one.back()) - (other.front() - other.back());
+  if (excess != 0) return excess < 0;
+  return std::lexicographical_compare(other.rbegin(), other.rend(), one.rbegin(), one.rend());
+}
+
+/// Searches the falling factorisations for the best balanced.
 struct FactorSearch {
   std::vector<int> divisors;
   std::size_t count;
@@ -20,7 +27,7 @@ struct FactorSearch {
     if (rest == 1) {
       std::vector<int> factors = chosen;
       factors.resize(count, 1);
-      if (best.empty() || factors.front() - factors.back() < best.front() - best.back()) best = std::move(factors);
+      if (best.empty() || is_better_balanced(factors, best)) best = std::move(factors);
       return;
     }
     const auto places = static_cast<double>(count - chosen.size());
@@ -30,7 +37,8 @@ struct FactorSearch {
       chosen.push_back(divisor);
       // No later factor can be above the geometric mean of what is left.
       const double smallest_at_best = places > 1 ? std::pow(rest / divisor, 1 / (places - 1)) : divisor;
-      if (best.empty() || chosen.front() - smallest_at_best < best.front() - best.back()) {
+      // The half keeps ties in, however the root was rounded.
+      if (best.empty() || chosen.front() - smallest_at_best < best.front() - best.back() + 0.5) {
         extend(rest / divisor, divisor);
       }
       chosen.pop_back();

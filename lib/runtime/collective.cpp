@@ -19,7 +19,8 @@ Task::Outcome CollectiveTask::advance(Process& process) {
 }
 
 void CollectiveTask::check_free() const {
-  if (is_active) objects::fail(MPI_ERR_REQUEST, "request is a collective that is still active; wait for it first");
+  // One that has ended may be freed: `MPI_Request_get_status` tells a program so without consuming the request.
+  if (!is_idle()) objects::fail(MPI_ERR_REQUEST, "request is a collective that is still active; wait for it first");
 }
 
 void CollectiveTask::report(MPI_Status* status) {

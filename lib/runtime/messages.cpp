@@ -33,6 +33,12 @@ void fail_truncated(const protocols::Receive& receive) {
        " has ", receive.message.size, " bytes, but the receive holds ", receive.buffer.size(), "; raise its count");
 }
 
+void check_whole_elements(const protocols::Receive& receive, const objects::Datatype& type) {
+  if (type.tree->scalars_in(static_cast<std::int64_t>(receive.message.size))) return;
+  fail(MPI_ERR_TYPE, "the message from rank ", receive.message.source_rank, " with tag ", receive.message.tag, " has ",
+       receive.message.size, " bytes, which end inside an element of the receive's datatype; use matching types");
+}
+
 SendReceive::SendReceive(Process& process, Endpoint to, const Endpoint& from, bool replaces)
     : send_type_(to.type_to_hold()), receive_type_(from.type_to_hold()) {
   communicator = *to.communicator;

@@ -33,12 +33,17 @@ inline void start_receive(Process& process, protocols::Receive& receive, const E
 }
 
 [[noreturn]] void fail_truncated(const protocols::Receive& receive);
+/// Throws if the message ends inside one of the type's basic elements, which shows that it was sent as another type.
+void check_whole_elements(const protocols::Receive& receive, const objects::Datatype& type);
 
-inline void report(const protocols::Receive& receive, MPI_Status* status) {
+/// `held` is the receive's type if its buffer is not contiguous.
+inline void report(const protocols::Receive& receive, const objects::Ref<objects::Datatype>& held, MPI_Status* status) {
   const protocols::MessageInfo& message = receive.cancelled ? no_message : receive.message;
   fill(status, {message.source_rank, message.tag, std::min(message.size, receive.buffer.size())}, receive.cancelled);
   if (receive.is_truncated()) [[unlikely]]
     fail_truncated(receive);
+  if (held && message.size != receive.buffer.size() && !receive.cancelled) [[unlikely]]
+    check_whole_elements(receive, *held);
 }
 
 /// A request for one send or receive. Once disposed of, it waits among the rank's spares with its handle.
@@ -81,6 +86,7 @@ class MessageRequest : public Request {
 
  protected:
   Endpoint endpoint_{};
+  objects::Ref<objects::Datatype> type_;
 
  private:
   [[gnu::noinline]] static void add_spare(Process& process) {
@@ -88,8 +94,6 @@ class MessageRequest : public Request {
     process.handles.give(*fresh);
     Derived::spares(process).push_back(fresh.get());
   }
-
-  objects::Ref<objects::Datatype> type_;
 };
 
 class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
@@ -115,7 +119,7 @@ class ReceiveRequest final : public MessageRequest<ReceiveRequest, protocols::Re
   static std::vector<ReceiveRequest*>& spares(Process& process) { return process.spare_receives; }
 
   void start(Process& process) override { start_receive(process, operation, endpoint_); }
-  void report(MPI_Status* status) override { runtime::report(operation, status); }
+  void report(MPI_Status* status) override { runtime::report(operation, type_, status); }
 };
 
 class FinishedSend final : public Request {
@@ -135,7 +139,7 @@ class SendReceive final : public Task {
 
   Outcome advance(Process& /*process*/) override { return has_ended() ? Outcome::finished : Outcome::stuck; }
   bool has_ended() const { return send_.done && receive_.done; }
-  void report(MPI_Status* status) override { runtime::report(receive_, status); }
+  void report(MPI_Status* status) override { runtime::report(receive_, receive_type_, status); }
 
  private:
   protocols::Send send_;

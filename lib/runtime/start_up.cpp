@@ -94,7 +94,6 @@ void Process::make_predefined_communicators() {
     Communicator& communicator = handles.predefine(handle, make<Communicator>(contexts, context));
     communicator.set_members(std::move(members), launcher->rank() - first);
     communicator.name = name;
-    communicator.errhandler = handles.find<Errhandler>(MPI_ERRORS_ARE_FATAL);
     return &communicator;
   };
   world = predefine(MPI_COMM_WORLD, "MPI_COMM_WORLD", ContextNumber::world, 0, launcher->size());

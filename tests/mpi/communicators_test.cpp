@@ -115,6 +115,57 @@ TEST_CASE("an intercommunicator's collectives cross between its sides", "[object
   for (MPI_Comm* comm : {&side, &inter, &copy, &merged}) MPI_Comm_free(comm);
 }
 
+TEST_CASE("groups alone make communicators and intercommunicators", "[objects]") {
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  const int first = 0;
+  std::array<MPI_Group, 2> sides{};
+  MPI_Group_incl(world, 1, &first, &sides[0]);
+  MPI_Group_excl(world, 1, &first, &sides[1]);
+  const int own = rank_in() != 0;
+  MPI_Comm side = MPI_COMM_NULL, inter = MPI_COMM_NULL;
+  REQUIRE(class_of(MPI_Comm_create_from_group(sides[!own], "other", MPI_INFO_NULL, MPI_ERRORS_RETURN, &side)) ==
+          MPI_ERR_GROUP);
+  MPI_Comm_create_from_group(sides[own], "side", MPI_INFO_NULL, MPI_ERRORS_RETURN, &side);
+  REQUIRE(std::pair(rank_in(side), size_of(side)) == std::pair(rank_in() - own, own ? size_of() - 1 : 1));
+  REQUIRE(class_of(MPI_Bcast(nullptr, 0, MPI_INT, size_of(), side)) == MPI_ERR_ROOT);
+
+  MPI_Intercomm_create_from_groups(sides[own], 0, sides[!own], 0, "both", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &inter);
+  int one = 1, others = 0;
+  MPI_Allreduce(&one, &others, 1, MPI_INT, MPI_SUM, inter);
+  REQUIRE(others == size_of() - size_of(side));
+  for (MPI_Comm* comm : {&side, &inter}) MPI_Comm_free(comm);
+  for (MPI_Group* group : {&world, &sides[0], &sides[1]}) MPI_Group_free(group);
+}
+
+TEST_CASE("each attribute's delete callback may free the keyval", "[objects]") {
+  const auto free_keyval = [](MPI_Comm /*comm*/, int keyval, void* calls, void* /*state*/) {
+    ++*static_cast<int*>(calls);
+    return MPI_Comm_free_keyval(&keyval);
+  };
+  int keyval = MPI_KEYVAL_INVALID, calls = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_keyval, &keyval, nullptr);
+  std::array<MPI_Comm, 2> copies{};
+  for (MPI_Comm& copy : copies) {
+    MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    MPI_Comm_set_attr(copy, keyval, &calls);
+  }
+  for (MPI_Comm& copy : copies) MPI_Comm_free(&copy);
+  REQUIRE(calls == 2);
+}
+
+TEST_CASE("only MPI_INFO_ENV has the job's size, which is not known at all times", "[objects]") {
+  MPI_Info made = MPI_INFO_NULL;
+  MPI_Info_create_env(0, nullptr, &made);
+  for (MPI_Info info : {MPI_INFO_ENV, made}) {
+    std::array<char, 16> value{};
+    int length = value.size(), found = 0;
+    MPI_Info_get_string(info, "maxprocs", &length, value.data(), &found);
+    REQUIRE(value.data() == (info == made ? "" : std::to_string(size_of())));
+  }
+  MPI_Info_free(&made);
+}
+
 TEST_CASE("Dims_create balances the free dimensions", "[objects]") {
   const auto dims_for = [](int nodes, std::vector<int> dims) {
     MPI_Dims_create(nodes, static_cast<int>(dims.size()), dims.data());
@@ -122,6 +173,7 @@ TEST_CASE("Dims_create balances the free dimensions", "[objects]") {
   };
   REQUIRE(dims_for(6, {0, 3, 0}) == std::vector{2, 3, 1});
   REQUIRE(dims_for(72, {0, 0}) == std::vector{9, 8});
+  REQUIRE(dims_for(360, {0, 0, 0}) == std::vector{10, 6, 6});
   REQUIRE(dims_for(1, {0, 0}) == std::vector{1, 1});
   REQUIRE(dims_for(2147483647, {0, 0}) == std::vector{2147483647, 1});
   REQUIRE(dims_for(729000000, {0, 0, 0, 0, 0, 0}) == std::vector(6, 30));

@@ -1,5 +1,6 @@
 // Bad input gives the standard's error class, and a message that names the function and the argument.
 #include <array>
+#include <utility>
 
 #include "tests/mpi/support.hpp"
 
@@ -88,6 +89,35 @@ TEST_CASE_METHOD(ErrorsReturn, "a long message is truncated, and nothing is writ
   }
 }
 
+TEST_CASE_METHOD(ErrorsReturn, "a message may end between the elements of a type, but not inside one", "[errors]") {
+  const Ints received = Ints::strided(4, 2, 3);
+  std::vector<int> outgoing(8), incoming = received.empty();
+  int* const start = Ints::start_of(incoming);
+  for (const int bytes : {0, 3, 12, 13}) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    std::array<int, 3> codes{};
+    codes[0] = MPI_Sendrecv(outgoing.data(), bytes, MPI_BYTE, 0, 0, start, received.count, received.type, 0, 0,
+                            MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Irecv(start, received.count, received.type, 0, 0, MPI_COMM_SELF, &request);
+    MPI_Send(outgoing.data(), bytes, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+    codes[1] = MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Isend(outgoing.data(), bytes, MPI_BYTE, 0, 0, MPI_COMM_SELF, &request);
+    codes[2] = MPI_Recv(start, received.count, received.type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (const int code : codes) REQUIRE(class_of(code) == (bytes % 4 == 0 ? MPI_SUCCESS : MPI_ERR_TYPE));
+  }
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "only an empty message may have no datatype", "[errors]") {
+  MPI_Status status{};
+  REQUIRE(MPI_Sendrecv(nullptr, 0, MPI_DATATYPE_NULL, 0, 7, nullptr, 0, MPI_DATATYPE_NULL, 0, MPI_ANY_TAG,
+                       MPI_COMM_SELF, &status) == MPI_SUCCESS);
+  REQUIRE(status.MPI_TAG == 7);
+  MPI_Message message = MPI_MESSAGE_NO_PROC;
+  REQUIRE(MPI_Mrecv(nullptr, 0, MPI_DATATYPE_NULL, &message, &status) == MPI_SUCCESS);
+  expect_error(MPI_Send(&status, 1, MPI_DATATYPE_NULL, 0, 0, MPI_COMM_SELF), MPI_ERR_TYPE, "datatype is not");
+}
+
 TEST_CASE_METHOD(ErrorsReturn, "bad roots, operators, groups and dimensions are named", "[errors]") {
   double in = 0, out = 0;
   expect_error(MPI_Bcast(&in, 1, MPI_DOUBLE, size_of(), MPI_COMM_WORLD), MPI_ERR_ROOT, "MPI_Bcast: root is");
@@ -95,12 +125,41 @@ TEST_CASE_METHOD(ErrorsReturn, "bad roots, operators, groups and dimensions are 
                "not defined on MPI_DOUBLE");
   expect_error(MPI_Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_OP_NULL, MPI_COMM_WORLD), MPI_ERR_OP, "op is not");
   expect_error(MPI_Allreduce(&in, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD), MPI_ERR_BUFFER, "MPI_IN_PLACE");
-  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm comm = MPI_COMM_SELF;
   expect_error(MPI_Comm_create(MPI_COMM_WORLD, MPI_GROUP_NULL, &comm), MPI_ERR_GROUP, "group is not");
+  REQUIRE(std::exchange(comm, MPI_COMM_SELF) == MPI_COMM_NULL);
   std::array dims{-1, 0};
   expect_error(MPI_Cart_create(MPI_COMM_WORLD, 2, dims.data(), dims.data(), 0, &comm), MPI_ERR_DIMS, "dims holds -1");
+  REQUIRE(comm == MPI_COMM_NULL);
   dims = {5, 0};
   expect_error(MPI_Dims_create(12, 2, dims.data()), MPI_ERR_DIMS, "does not divide 12");
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a rank that repeats a refused collective is still in step", "[errors]") {
+  int one = 1, sum = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() == 0) {
+    expect_error(MPI_Reduce(&one, &one, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD), MPI_ERR_BUFFER, "MPI_IN_PLACE");
+    expect_error(MPI_Ibcast(&one, -1, MPI_INT, 0, MPI_COMM_WORLD, &request), MPI_ERR_COUNT, "count is -1");
+  }
+  MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  REQUIRE(sum == size_of());
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a collective's request can be freed once it has ended, and not before", "[errors]") {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() == 0) {
+    MPI_Ibarrier(comm, &request);
+    expect_error(MPI_Request_free(&request), MPI_ERR_REQUEST, "still active");
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank_in() != 0) MPI_Ibarrier(comm, &request);
+  for (int has_ended = 0; !has_ended;) MPI_Request_get_status(request, &has_ended, MPI_STATUS_IGNORE);
+  REQUIRE(MPI_Request_free(&request) == MPI_SUCCESS);
+  REQUIRE(request == MPI_REQUEST_NULL);
+  MPI_Comm_free(&comm);
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "a function outside the subset says so", "[errors]") {
@@ -126,6 +185,23 @@ TEST_CASE("a program's own handler sees its communicator, and its own codes keep
   MPI_Comm_call_errhandler(comm, code);
   REQUIRE(std::pair(seen.second, string_of(code)) == std::pair(error_class, std::string("the mesh is tangled")));
   MPI_Comm_free(&comm);
+}
+
+// In a job of its own, since a handler once set cannot be taken away.
+TEST_CASE("an error without a communicator goes to the world until MPI_COMM_SELF has a handler", "[stray]") {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler);
+  REQUIRE(handler == MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_create_errhandler(note_error, &handler);
+  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
+    MPI_Comm_set_errhandler(comm, handler);
+    int size = 0;
+    MPI_Group_size(MPI_GROUP_NULL, &size);
+    REQUIRE(seen == std::pair(comm, MPI_ERR_GROUP));
+    MPI_Comm_size(MPI_COMM_NULL, &size);
+    REQUIRE(seen == std::pair(comm, MPI_ERR_COMM));
+  }
+  MPI_Errhandler_free(&handler);
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "running out of communicators is an error on every rank, and freeing one mends it",
