@@ -44,3 +44,8 @@ add_job(flood 3 VERBATIM_UNEXPECTED_BUDGET=1M [flood] LABELS unsanitized)
 add_job(many_buffers 2 [buffers])
 add_job(huge 2 [huge] SHM_ONLY LABELS long)
 add_job(huge_broadcast 5 [huge-broadcast] SHM_ONLY LABELS long)
+add_job(stray_errors 1 [stray] SHM_ONLY)
+
+add_test(NAME mpi.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test
+  ${CMAKE_C_COMPILER} ${PROJECT_SOURCE_DIR}/include/mpi.h $<TARGET_FILE:mpi_abi>)
+add_test(NAME mpi.function_list COMMAND ${PROJECT_SOURCE_DIR}/tools/list-functions --check)
