@@ -17,13 +17,14 @@ using datatype::Buffer;
 /// A collective whose schedule is being written. Its functions check arguments, and hold the types that they name.
 class Collective {
  public:
-  Collective(collectives::Schedule& steps, MPI_Comm comm) : schedule(steps), communicator(communicator_of(comm)) {
+  Collective(collectives::Schedule& steps, MPI_Comm comm, bool is_blocking)
+      : schedule(steps), communicator(communicator_of(comm)), is_blocking_(is_blocking) {
     schedule.hold(communicator);
-    schedule.set_tag(communicator.coming_collective_tag());
+    schedule.set_tag(communicator.coming_collective_tag(is_blocking_));
   }
 
   /// Only a call whose arguments were good uses up its tag, so a rank that repeats a refused call is still in step.
-  void accept() const { communicator.next_collective_tag(); }
+  void accept() const { communicator.next_collective_tag(is_blocking_); }
 
   /// Calls `algorithm` with the team, or with the two sides of an intercommunicator.
   void dispatch(auto algorithm) const {
@@ -100,6 +101,8 @@ class Collective {
     }
     return Blocks(std::move(buffers));
   }
+
+  bool is_blocking_;
 };
 
 /// Throws if a send and a receive buffer that hold data start at the same byte.
@@ -111,7 +114,7 @@ inline void check_apart(const Buffer& sent, const Buffer& received) {
 
 void run_blocking(auto write_schedule) {
   const runtime::BorrowedSchedule schedule(process());
-  write_schedule(*schedule);
+  write_schedule(*schedule, /*is_blocking=*/true);
   run_to_the_end(process(), *schedule);
 }
 
@@ -120,7 +123,7 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
   if (info) hints_of(*info);
   MPI_Request& handle = at(request, "request");
   const auto task = objects::make<runtime::CollectiveTask>(process());
-  write_schedule(*task->schedule);
+  write_schedule(*task->schedule, /*is_blocking=*/false);
   task->communicator = communicator_of(comm);
   task->is_persistent = info.has_value();
   task->is_active = !task->is_persistent;
@@ -134,8 +137,8 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
 #define VERBATIM_COLLECTIVE_FORM(name, arity, body, run, ...)                                                       \
   VERBATIM_DEFINE(                                                                                                  \
       int, name)(VERBATIM_COMMA_AFTER(VERBATIM_PARAMETERS(name, arity)) MPI_Comm comm __VA_OPT__(, ) __VA_ARGS__) { \
-    const auto write_schedule = [&](collectives::Schedule& schedule) {                                              \
-      const Collective call(schedule, comm);                                                                        \
+    const auto write_schedule = [&](collectives::Schedule& schedule, bool is_blocking) {                            \
+      const Collective call(schedule, comm, is_blocking);                                                           \
       body(call VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity)));                                                  \
       call.accept();                                                                                                \
     };                                                                                                              \

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <climits>
 #include <memory>
 #include <span>
@@ -43,10 +44,17 @@ class Communicator : public Object {
   Group& local_group();
   Group& remote_group();
 
-  /// All ranks start their collectives in one order, so they give each the same tag.
-  int next_collective_tag() { return static_cast<int>(collectives_++ & INT_MAX); }
+  /// All ranks start their collectives in one order, so they give each the same tag. Blocking collectives are counted
+  /// apart: other libraries forgive a rank that swaps one with a collective of another form, and programs rely on it.
+  int next_collective_tag(bool is_blocking = false) {
+    const int tag = coming_collective_tag(is_blocking);
+    ++collectives_[is_blocking];
+    return tag;
+  }
   /// What `next_collective_tag` will return.
-  int coming_collective_tag() const { return static_cast<int>(collectives_ & INT_MAX); }
+  int coming_collective_tag(bool is_blocking) const {
+    return static_cast<int>((collectives_[is_blocking] * 2 + is_blocking) & INT_MAX);
+  }
 
   Ref<Errhandler> errhandler;  ///< Null until the program sets one. Errors are fatal until then.
   Attributes attributes;
@@ -59,7 +67,7 @@ class Communicator : public Object {
   std::span<const Member> targets_;
   int rank_ = 0;
   ContextNumber context_;
-  unsigned collectives_ = 0;
+  std::array<unsigned, 2> collectives_{};
   std::vector<Member> local_;
   std::vector<Member> remote_;
   Ref<Group> local_group_;

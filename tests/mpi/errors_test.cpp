@@ -143,7 +143,9 @@ TEST_CASE_METHOD(ErrorsReturn, "a rank that repeats a refused collective is stil
     expect_error(MPI_Ibcast(&one, -1, MPI_INT, 0, MPI_COMM_WORLD, &request), MPI_ERR_COUNT, "count is -1");
   }
   MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-  REQUIRE(sum == size_of());
+  MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  REQUIRE(sum == size_of() * size_of());
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "a collective's request can be freed once it has ended, and not before", "[errors]") {
@@ -160,6 +162,16 @@ TEST_CASE_METHOD(ErrorsReturn, "a collective's request can be freed once it has 
   REQUIRE(MPI_Request_free(&request) == MPI_SUCCESS);
   REQUIRE(request == MPI_REQUEST_NULL);
   MPI_Comm_free(&comm);
+}
+
+TEST_CASE("a blocking and a non-blocking collective that one rank swaps do not mix", "[errors]") {
+  int one = 1, sum = 0, value = rank_in() == 0 ? 77 : 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() != 0) MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_Iallreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+  if (rank_in() == 0) MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  REQUIRE(std::pair(value, sum) == std::pair(77, size_of()));
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "a function outside the subset says so", "[errors]") {
