@@ -104,7 +104,8 @@ void Connector::answer(const Greeting& greeting) {
     handshake.peer = greeting.from;
     try {
       if (!handshake.queue_pair) handshake.queue_pair = factory_.create(&handshake.peer);
-      factory_.connect(handshake.queue_pair.get(), self_, handshake.peer, greeting.queue_pair);
+      // The side that began repeats its greeting, or reports the silence.
+      if (!factory_.connect(handshake.queue_pair.get(), self_, handshake.peer, greeting.queue_pair)) return;
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(describe_connection(handshake.peer) + " cannot be made: " + error.what());
     }

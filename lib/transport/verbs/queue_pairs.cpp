@@ -50,7 +50,7 @@ Owned<ibv_qp> QueuePairFactory::create(Address* peer) const {
   return queue_pair;
 }
 
-void QueuePairFactory::connect(ibv_qp* queue_pair, const Address& self, const Address& peer,
+bool QueuePairFactory::connect(ibv_qp* queue_pair, const Address& self, const Address& peer,
                                std::uint32_t peer_queue_pair) const {
   ibv_qp_attr receiving{};
   receiving.qp_state = IBV_QPS_RTR;
@@ -60,9 +60,12 @@ void QueuePairFactory::connect(ibv_qp* queue_pair, const Address& self, const Ad
   receiving.rq_psn = first_packet_number(peer);
   receiving.max_dest_rd_atomic = self.reads_served;
   receiving.min_rnr_timer = 12;  // 0.64 ms
-  device_.check("ibv_modify_qp", ibv_modify_qp(queue_pair, &receiving,
-                                               IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                                                   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+  const int error = ibv_modify_qp(queue_pair, &receiving,
+                                  IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                                      IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+  // On RoCE this looks up the peer's Ethernet address, which can time out and then succeed.
+  if (error == ETIMEDOUT) return false;
+  device_.check("ibv_modify_qp", error);
 
   ibv_qp_attr sending{};
   sending.qp_state = IBV_QPS_RTS;
@@ -74,6 +77,7 @@ void QueuePairFactory::connect(ibv_qp* queue_pair, const Address& self, const Ad
   device_.check("ibv_modify_qp", ibv_modify_qp(queue_pair, &sending,
                                                IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
                                                    IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+  return true;
 }
 
 }  // namespace verbatim::transport::verbs

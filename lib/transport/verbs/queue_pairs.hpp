@@ -15,7 +15,9 @@ class QueuePairFactory {
 
   /// The queue pair's context is `peer`, which must outlive it.
   Owned<ibv_qp> create(Address* peer) const;
-  void connect(ibv_qp* queue_pair, const Address& self, const Address& peer, std::uint32_t peer_queue_pair) const;
+  /// False, with the queue pair unchanged, if it is worth trying again.
+  [[nodiscard]] bool connect(ibv_qp* queue_pair, const Address& self, const Address& peer,
+                             std::uint32_t peer_queue_pair) const;
 
  private:
   ibv_qp_init_attr wanted() const;
