@@ -56,7 +56,8 @@ std::vector<Port> ports_of(ibv_device* device) {
     }
     table_size += port.attributes.gid_tbl_len;
   }
-  std::vector<ibv_gid_entry> gids(table_size);
+  // Only entries in use need room, and libibverbs refuses a buffer whose size does not fit 16 bits.
+  std::vector<ibv_gid_entry> gids(std::min(table_size, UINT16_MAX / sizeof(ibv_gid_entry)));
   const ssize_t count = ibv_query_gid_table(context.get(), gids.data(), gids.size(), 0);
   if (count < 0) return failed("ibv_query_gid_table", static_cast<int>(-count));
   for (const ibv_gid_entry& gid : std::span(gids).first(count)) ports.at(gid.port_num - 1).gids.push_back(gid);
