@@ -9,6 +9,13 @@ namespace {
 /// A larger layout costs more to send and keep than the copy that it saves.
 constexpr std::size_t largest_shared_layout = 1 << 20;
 
+/// Exposing may pin the gaps too, which is not worth it for a few blocks in a vast array.
+bool is_compact(const Buffer& buffer) {
+  constexpr std::size_t always_affordable = 64 << 20;
+  return buffer.layout()->serialized_size() <= largest_shared_layout &&
+         buffer.footprint().length <= always_affordable + 16 * buffer.size();
+}
+
 LayoutSlots& layouts_of(Peer& peer) {
   if (!peer.layouts) peer.layouts = std::make_unique<LayoutSlots>();
   return *peer.layouts;
@@ -18,8 +25,7 @@ LayoutSlots& layouts_of(Peer& peer) {
 
 /// Makes the buffer reachable if its shape says that is worth it, and corrects the shape if that fails.
 void Engine::expose(Rendezvous& rendezvous) {
-  const datatype::Layout* layout = rendezvous.buffer.layout();
-  if (layout && layout->serialized_size() > largest_shared_layout) rendezvous.shape.reachable = false;
+  rendezvous.shape.reachable &= rendezvous.buffer.is_contiguous() || is_compact(rendezvous.buffer);
   if (!rendezvous.shape.reachable) return;
   Peer& peer = *rendezvous.peer;
   const Access access = rendezvous.side == Side::sender ? Access::read : Access::write;

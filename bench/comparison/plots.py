@@ -33,7 +33,9 @@ def plot(medians: dict[Row, Medians], libraries: list[str], path: Path) -> None:
                 if (row.benchmark, row.ranks) == (benchmark, ranks) and {library, "Verbatim"} <= times.by_library.keys()
             ]
             if points:
-                (handles[library],) = axes.plot(*zip(*points), marker="." if index else "", color=f"C{index}")
+                (handles[library],) = axes.plot(
+                    *zip(*points, strict=True), marker="." if index else "", color=f"C{index}"
+                )
         axes.set(title=f"{benchmark}, {ranks} ranks", ylabel="time over Verbatim's")
         axes.set_xlabel("columns" if benchmark.startswith("columns") else "bytes")
         axes.set_xscale("log", base=2)

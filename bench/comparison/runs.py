@@ -20,13 +20,17 @@ SUITES: dict[str, list[tuple[int, str]]] = {
     "overlap": [(2, "-s 32 send-to-busy receive-from-busy send-early kernel-copy")],
     "columns": [(2, "columns")],
     "fields": [(2, "fields")],
-    "alltoall": [(ranks, run) for ranks in (2, 8) for run in ("-m 8:64K -s 8192 alltoall", "-m 64K:64K alltoall-strided")],
+    "alltoall": [
+        (ranks, run) for ranks in (2, 8) for run in ("-m 8:64K -s 8192 alltoall", "-m 64K:64K alltoall-strided")
+    ],
     "allreduce": [(2, "-m 8:4M -s 4 allreduce"), (2, "-m 4M:4M allreduce")],
     "applications": [(2, "halo transpose")],
     "start-up": [(8, "--version")],
 }
 SCHEME_SUITE = [(2, "-W 16 columns columns-bandwidth")]
-BASELINE_SUITE = [(2, "-W 16 columns-by-hand columns-contiguous columns-bandwidth-by-hand columns-bandwidth-contiguous")]
+BASELINE_SUITE = [
+    (2, "-W 16 columns-by-hand columns-contiguous columns-bandwidth-by-hand columns-bandwidth-contiguous")
+]
 
 
 @dataclass(frozen=True, order=True)

@@ -2,8 +2,10 @@
 
 #include <stdexcept>
 
+#include "lib/system/errors.hpp"
 #include "lib/system/host_memory.hpp"
 #include "lib/transport/shm/shm.hpp"
+#include "lib/transport/tcp/tcp.hpp"
 #include "lib/transport/verbs/verbs.hpp"
 
 namespace verbatim::runtime {
@@ -12,8 +14,15 @@ namespace {
 using system::TransportKind;
 
 std::unique_ptr<protocols::Transport> open_network(const system::Settings& settings, system::Launcher& launcher) {
-  if (settings.transport == TransportKind::tcp) throw std::runtime_error("this build has no TCP transport");
-  return transport::open_verbs(settings, launcher);
+  if (settings.transport == TransportKind::tcp) return transport::open_tcp(settings, launcher);
+  try {
+    return transport::open_verbs(settings, launcher);
+  } catch (const std::runtime_error& error) {
+    // Verbs fails on all ranks or on none.
+    if (settings.transport == TransportKind::verbs) throw;
+    if (launcher.rank() == 0) system::warn(std::string("using TCP between hosts, since ") + error.what());
+    return transport::open_tcp(settings, launcher);
+  }
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "lib/system/errors.hpp"
 #include "lib/system/pmi_client.hpp"
+#include "lib/system/pmix_client.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::system {
@@ -50,8 +51,26 @@ int launcher_number(const std::string& variable) {
                            " does not hold a number; start the program with mpiexec, or unset PMI_FD");
 }
 
-std::unique_ptr<Launcher> find_launcher() {
-  if (std::getenv("PMI_FD") == nullptr) return std::make_unique<LoneRank>();
+/// Without this check, each task of a launch would quietly compute the whole problem as a job of its own.
+void refuse_to_be_one_of_several() {
+  for (const char* variable : {"SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"}) {
+    const char* tasks = std::getenv(variable);
+    if (tasks == nullptr || parse_int(tasks).value_or(1) <= 1) continue;
+    throw std::runtime_error(
+        std::string("this process was started as one of ") + tasks +
+        " tasks, but with no PMI that it can use. Start it with srun --mpi=pmi2 or mpiexec, or for "
+        "PMIx build Verbatim with libpmix. If each task is meant to be a job, set VERBATIM_TASK_FARM=1");
+  }
+}
+
+std::unique_ptr<Launcher> find_launcher(const Settings& settings) {
+  if (std::getenv("PMI_FD") == nullptr) {
+#ifdef VERBATIM_HAS_PMIX
+    if (std::getenv("PMIX_NAMESPACE") != nullptr) return connect_pmix();
+#endif
+    if (!settings.task_farm) refuse_to_be_one_of_several();
+    return std::make_unique<LoneRank>();
+  }
   const int socket = launcher_number("PMI_FD");
   const int rank = launcher_number("PMI_RANK");
   const int size = launcher_number("PMI_SIZE");
@@ -74,7 +93,7 @@ std::string host_name() {
 }
 
 std::unique_ptr<Launcher> Launcher::connect(const Settings& settings) {
-  auto launcher = find_launcher();
+  auto launcher = find_launcher(settings);
   if (launcher->rank() == 0) {
     for (const std::string& warning : settings.warnings) warn(warning);
   }

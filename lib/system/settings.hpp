@@ -40,6 +40,8 @@ struct Settings {
   std::size_t unexpected_budget = 0;
   std::size_t staging_budget = 0;
   std::size_t advert_budget = 0;
+  bool task_farm = false;
+  std::optional<std::string> tcp_interface;
   VerbsSettings verbs;
   /// A line for each `VERBATIM_` name that is no setting. `Launcher::connect` prints them on one rank.
   std::vector<std::string> warnings;

@@ -16,6 +16,12 @@ function(add_job name ranks)
   if(NOT job_SHM_ONLY)
     file(APPEND ${job_list} "${ranks} mpi_test ${arguments}\n")
   endif()
+  # TCP has no use for the hybrid protocol unless it is forced, so it does not choose as the others do.
+  if(NOT job_SHM_ONLY AND NOT name STREQUAL protocols)
+    add_test(NAME tcp.${name}
+      COMMAND mpiexec --timeout 280 -n ${ranks} $<TARGET_FILE:mpi_test> VERBATIM_TRANSPORT=tcp ${job_UNPARSED_ARGUMENTS})
+    set_tests_properties(tcp.${name} PROPERTIES LABELS "${job_LABELS}" TIMEOUT 300)
+  endif()
 endfunction()
 
 add_job(protocols 2 VERBATIM_EAGER_LIMIT=4K VERBATIM_HYBRID_LIMIT=64K [protocols])

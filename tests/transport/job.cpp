@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "lib/transport/shm/shm.hpp"
+#include "lib/transport/tcp/tcp.hpp"
 #include "lib/transport/verbs/verbs.hpp"
 
 namespace verbatim::tests {
@@ -13,7 +14,8 @@ namespace {
 std::unique_ptr<protocols::Transport> open_named(const system::Settings& settings, system::Launcher& launcher) {
   if (settings.transport == system::TransportKind::shm) return transport::open_shm(settings, launcher);
   if (settings.transport == system::TransportKind::verbs) return transport::open_verbs(settings, launcher);
-  throw std::runtime_error("set VERBATIM_TRANSPORT to the transport under test: shm or verbs");
+  if (settings.transport == system::TransportKind::tcp) return transport::open_tcp(settings, launcher);
+  throw std::runtime_error("set VERBATIM_TRANSPORT to the transport under test: shm, verbs or tcp");
 }
 
 void drop_leading(std::vector<Range>& ranges, std::size_t bytes) {

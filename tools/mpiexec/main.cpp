@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "tools/mpiexec/hand_over.hpp"
 #include "tools/mpiexec/job.hpp"
 
 int main(int argc, char** argv) {
@@ -14,7 +15,10 @@ int main(int argc, char** argv) {
   }
   try {
     const Options options = parse_options({argv + 1, argv + argc});
-    if (!options.help && !options.version) return run_job(options);
+    if (!options.help && !options.version) {
+      hand_over_if_remote(options);
+      return run_job(options);
+    }
     std::fputs(options.help ? usage().c_str() : "mpiexec (Verbatim) " VERBATIM_VERSION "\n", stdout);
     return 0;
   } catch (const std::exception& error) {

@@ -41,10 +41,8 @@ void set_hosts(Use& use) {
   for (const std::string_view entry : split(use.values[0], ',')) {
     const std::size_t colon = entry.find(':');
     const std::string host(entry.substr(0, colon));
-    if (host != "localhost" && host != "127.0.0.1" && host != system::host_name()) {
-      throw std::runtime_error("this launcher starts ranks on its own host only; to reach \"" + host +
-                               "\", use mpiexec.hydra, from Debian's mpich package");
-    }
+    use.options.names_remote_host |= host != "localhost" && host != "127.0.0.1" && host != system::host_name();
+    use.options.hosts.append(use.options.hosts.empty() ? "" : ",").append(entry);
     const int slots = colon == std::string_view::npos ? 1 : positive(use, entry.substr(colon + 1));
     use.options.slots = use.options.slots.value_or(0) + slots;
   }
@@ -73,7 +71,9 @@ constexpr std::array flags{
     Flag{"-genv", "NAME VALUE", "set a variable for all programs",
          [](Use& use) { use.options.environment[use.values[0]] = use.values[1]; }},
     Flag{"-x", "NAME[=VALUE]", "likewise; ranks inherit the rest of the environment", export_variable},
-    Flag{"--host -hosts -H", "localhost[:N]", "the default number of ranks", set_hosts},
+    Flag{"--host -hosts -H", "HOST[:N],...", "where to run; Hydra takes over for any but localhost", set_hosts},
+    Flag{"--hostfile --machinefile -f", "FILE", "likewise, with a HOST[:N] on each line",
+         [](Use& use) { use.options.host_file = use.values[0]; }},
     Flag{"--bind-to", "KIND", "core, hwthread, numa, package or none (default: an even share of the cores)",
          set_binding},
     Flag{"--cpus-per-rank", "N", "bind each rank to N cores",
@@ -149,7 +149,7 @@ Options parse_options(std::span<char* const> words) {
 std::string usage() {
   std::string text =
       "Usage: mpiexec [FLAGS] PROGRAM [ARGUMENTS] [: [FLAGS] PROGRAM [ARGUMENTS]]...\n"
-      "Starts an MPI job on this host. The exit status is that of the first rank to fail.\n\n";
+      "Starts an MPI job. The exit status is that of the first rank to fail.\n\n";
   for (const Flag& flag : flags) {
     std::string line = "  " + std::string(flag.spellings) + ' ' + std::string(flag.values);
     line.resize(std::max<std::size_t>(line.size(), 41), ' ');

@@ -26,6 +26,10 @@ struct Options {
   Environment environment;
   /// The number of ranks that a list of local hosts gives.
   std::optional<int> slots;
+  /// The lists of hosts as they were given, joined by commas.
+  std::string hosts;
+  bool names_remote_host = false;
+  std::optional<std::string> host_file;
   BindTo bind_to = BindTo::share;
   std::optional<int> cpus_per_rank;
   std::optional<int> timeout_seconds;

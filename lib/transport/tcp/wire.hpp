@@ -1,0 +1,47 @@
+// What travels on a connection: a greeting from the side that opened it, then frames in both directions.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "protocols/transport.hpp"
+
+namespace verbatim::transport::tcp {
+
+using Secret = std::array<std::uint64_t, 2>;
+
+/// What a rank publishes through the launcher. Only those who have read it can connect to that rank.
+struct Card {
+  sockaddr_in address;
+  Secret secret;
+};
+
+struct Greeting {
+  Secret secret;
+  std::uint64_t rank;
+};
+
+enum class FrameKind : std::uint32_t { packet, write, read, answer };
+
+/// `length` bytes follow a packet's header, padded to a multiple of 8.
+struct FrameHeader {
+  FrameKind kind;
+  std::uint32_t length;
+};
+
+/// The bytes of a write follow this. Those of a read come back behind the header of an answer.
+struct AccessHeader {
+  FrameHeader frame;
+  protocols::RemoteKey key;
+  std::uint64_t address;
+};
+
+inline constexpr std::size_t max_packet = (32 << 10) + 64;
+inline constexpr std::size_t max_transfer = 4 << 20;
+
+constexpr std::size_t padded(std::size_t length) { return (length + 7) & ~std::size_t{7}; }
+
+}  // namespace verbatim::transport::tcp
