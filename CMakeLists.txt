@@ -15,7 +15,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 if(VERBATIM_SANITIZE)
-  add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${VERBATIM_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-g1 -fno-omit-frame-pointer -fsanitize=${VERBATIM_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${VERBATIM_SANITIZE})
 endif()
 

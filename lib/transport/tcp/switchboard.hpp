@@ -23,6 +23,8 @@ class Switchboard {
   int descriptor() const { return events_.get(); }
   /// Hands over each caller that has greeted this rank rightly.
   void answer(const std::function<void(PeerId, system::Descriptor)>& admit);
+  /// Silent callers never make the descriptor readable, so while there are any, `answer` needs calling now and then.
+  bool has_callers() const { return !callers_.empty(); }
   /// Begins or goes on with a call. Returns its socket once it is connected, and the greeting has been sent.
   system::Descriptor call(PeerId peer);
 

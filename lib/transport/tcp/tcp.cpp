@@ -95,14 +95,16 @@ class Tcp final : public Transport {
 
   bool poll(Events& events) override {
     // A rank that has only talked within its host should not pay a system call for each look.
-    if (!is_attentive_ && ++polls_ % 64 != 0) return false;
+    const bool is_thorough = ++polls_ % 64 == 0;
+    if (!is_attentive_ && !is_thorough) return false;
+    if (is_thorough && switchboard_.has_callers()) answer_callers();
     std::array<epoll_event, 32> ready;
     const int count = epoll_wait(events_.get(), ready.data(), ready.size(), 0);
     for (const epoll_event& event : std::span(ready).first(std::max(count, 0))) {
       if (auto* link = static_cast<Link*>(event.data.ptr)) {
         on(*link, [&] { serve(*link, event.events, events); });
       } else {
-        switchboard_.answer([&](PeerId peer, system::Descriptor socket) { add_link(peer, std::move(socket)); });
+        answer_callers();
       }
     }
     const bool found = count > 0 || !finished_.empty();
@@ -120,6 +122,10 @@ class Tcp final : public Transport {
   void end_sleep() override { polls_ = 63; }
 
  private:
+  void answer_callers() {
+    switchboard_.answer([&](PeerId peer, system::Descriptor socket) { add_link(peer, std::move(socket)); });
+  }
+
   Link* link_to(PeerId peer) {
     if (const auto found = sending_on_.find(peer); found != sending_on_.end()) return found->second;
     system::Descriptor socket = switchboard_.call(peer);

@@ -44,7 +44,7 @@ function(add_lab_test name)
 endfunction()
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/suites ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/verbs_suites SYMBOLIC)
 
-add_lab_test(transport SUITES transport poses footprint lab_limits lab_faults)
+add_lab_test(transport SUITES transport poses footprint instructions lab_limits lab_faults)
 add_lab_test(mpi SUITES mpi)
 add_lab_test(two_hosts HOSTS 2 SUITES lab_two_hosts)
 foreach(pose checked ordered one_entry no_inline small shallow no_userfaultfd)
