@@ -8,7 +8,7 @@
 #include <future>
 #include <stdexcept>
 
-#include "lib/system/host_map.hpp"
+#include "lib/system/text.hpp"
 
 namespace verbatim::system {
 namespace {
@@ -21,6 +21,8 @@ struct ReleaseValue {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
 };
 using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+template <class T>
+using Allocated = std::unique_ptr<T, void (*)(void*)>;
 
 std::string name_of(std::string_view key) { return "verbatim." + std::string(key); }
 
@@ -29,15 +31,14 @@ class PmixClient final : public Launcher {
   PmixClient() {
     check(PMIx_Init(&self_, nullptr, 0), "cannot greet the launcher");
     size_ = static_cast<int>(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)->data.uint32);
-    // These come with the job, and cost no message.
-    for (int rank = 0; rank < size_; ++rank) hosts_.append(static_cast<int>(get(rank, PMIX_NODEID)->data.uint32));
+    map_hosts();
   }
 
   std::string_view name() const override { return "PMIx"; }
   int rank() const override { return static_cast<int>(self_.rank); }
   int size() const override { return size_; }
   int app_number() override { return static_cast<int>(get(self_.rank, PMIX_APPNUM)->data.uint32); }
-  int host_of(int rank) const override { return hosts_.host_of(rank); }
+  int host_of(int rank) const override { return hosts_[rank]; }
 
   void publish(std::string_view key, std::string_view bytes) override {
     // PMIx drops an empty value, so each ends in a spare byte.
@@ -80,6 +81,23 @@ class PmixClient final : public Launcher {
   }
 
  private:
+  /// The lists of hosts and of their ranks come with the job, and cost no message.
+  void map_hosts() {
+    char* listed = nullptr;
+    check(PMIx_Resolve_nodes(self_.nspace, &listed), "cannot list the job's hosts");
+    const Allocated<char> names(listed, std::free);
+    hosts_.resize(size_);
+    int host = 0;
+    for (const std::string_view name : split(listed ? listed : "", ',')) {
+      pmix_proc_t* found = nullptr;
+      std::size_t count = 0;
+      check(PMIx_Resolve_peers(std::string(name).c_str(), self_.nspace, &found, &count), "cannot list a host's ranks");
+      const Allocated<pmix_proc_t> ranks(found, std::free);
+      for (const pmix_proc_t& process : std::span(found, count)) hosts_.at(process.rank) = host;
+      ++host;
+    }
+  }
+
   Value get(pmix_rank_t rank, const std::string& key) const {
     pmix_proc_t owner = self_;
     owner.rank = rank;
@@ -91,7 +109,7 @@ class PmixClient final : public Launcher {
 
   pmix_proc_t self_{};
   int size_ = 0;
-  HostMap hosts_;
+  std::vector<int> hosts_;
 };
 
 }  // namespace
