@@ -5,6 +5,13 @@
 
 namespace verbatim::protocols {
 
+namespace {
+
+/// A peer that is known to be at work may need the time for a few packets before it shows again.
+constexpr std::int64_t patience_factor_at_work = 4;
+
+}  // namespace
+
 // The sender
 
 Outbound& Engine::make_outbound(Peer& peer, Send& send, Protocol protocol) {
@@ -66,7 +73,8 @@ void Engine::push(Peer& peer) {
       finish_if_settled(outbound);
       continue;
     }
-    if (!peer.costs().patience || !peer.waiting_for_room.has_run_for(*peer.costs().patience, options_.now())) return;
+    const std::optional<std::int64_t> patience = peer.costs().patience;
+    if (!patience || !peer.waiting_for_room.has_run_for(*patience * patience_factor_at_work, options_.now())) return;
     if (!take_over(outbound)) continue;
     if (move_one_sidedly(outbound)) announce_writes(outbound);
     return;
@@ -154,7 +162,9 @@ void Engine::pull(Peer& peer) {
   for (Inbound& inbound : peer.pulling) {
     if (!move_one_sidedly(inbound)) return;
     if (inbound.claim.is_shared()) {
-      if (!peer.waiting_for_data.has_run_for(*peer.costs().patience, options_.now())) return;
+      const bool was_at_work = inbound.settled > 0 && !inbound.sender_awaits_done;
+      const std::int64_t patience = *peer.costs().patience * (was_at_work ? patience_factor_at_work : 1);
+      if (!peer.waiting_for_data.has_run_for(patience, options_.now())) return;
       if (take_over(inbound)) {
         move_one_sidedly(inbound);
         return;

@@ -7,8 +7,8 @@
 namespace verbatim::bench {
 namespace {
 
-void compute() {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+void compute_for(std::chrono::microseconds time) {
+  const auto end = std::chrono::steady_clock::now() + time;
   while (std::chrono::steady_clock::now() < end) {
   }
 }
@@ -23,17 +23,20 @@ class Overlap final : public PairTrial<Bytes> {
     const int computing_rank = absent_ == Absent::sender_after_posting ? 0 : 1;
     const bool posts_first = absent_ != Absent::receiver_before_posting;
     const auto communicate = [&](MPI_Request* request) { job_.rank == 0 ? send(request) : receive(request); };
+    // A signal after the post would give the library a call in which to move the message, so time keeps the order.
+    constexpr std::chrono::microseconds head_start{100};
     double inside = 0;
     for (int done = 0; done < iterations; ++done) {
       signal(1 - computing_rank);
-      MPI_Request request = MPI_REQUEST_NULL;
-      if (job_.rank == computing_rank && posts_first) communicate(&request);
       signal(computing_rank);
       if (job_.rank == computing_rank) {
-        compute();
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (posts_first) communicate(&request);
+        compute_for(head_start + std::chrono::milliseconds(1));
         if (!posts_first) communicate(&request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
       } else {
+        compute_for(head_start);
         inside += seconds_for_each(1, [&] { communicate(nullptr); });
       }
     }

@@ -166,7 +166,7 @@ bool World::is_posted(int owner, Range range, Access access) {
 
 void World::settle() {
   // A rank that is waiting out its patience looks idle for a few rounds.
-  for (int rounds = 0, idle_rounds = 0; idle_rounds < 8; ++rounds) {
+  for (int rounds = 0, idle_rounds = 0; idle_rounds < 20; ++rounds) {
     require(rounds < 100000, "the engines never fall silent");
     idle_rounds = fabric.run_one_round() ? 0 : idle_rounds + 1;
     check_finished();

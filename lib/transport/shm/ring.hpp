@@ -50,15 +50,17 @@ class RingEnd {
         bytes_(reinterpret_cast<std::byte*>(slots_ + shape.slots)),
         shape_(shape) {}
 
- protected:
-  /// A packet starts half-way into a line, so that data behind the engine's usual header starts on the next.
-  static constexpr std::uint32_t lead = 32;
-
   static std::uint32_t room_for(std::size_t size) {
-    return static_cast<std::uint32_t>((lead + size + cache_line - 1) & ~(cache_line - 1));
+    return static_cast<std::uint32_t>((size + cache_line - 1) & ~(cache_line - 1));
   }
-  Slot& next_slot() const { return slots_[count_ & (shape_.slots - 1)]; }
-  std::byte* packet_at(std::uint32_t position) const { return bytes_ + (position & (shape_.bytes - 1)) + lead; }
+  /// A packet ends with its last line, so that data of whole lines is aligned, whatever header is before it.
+  static std::size_t lead_for(std::size_t size) { return (room_for(size) - size) & ~std::size_t{7}; }
+
+ protected:
+  Slot& next_slot(std::uint32_t ahead = 0) const { return slots_[(count_ + ahead) & (shape_.slots - 1)]; }
+  std::byte* packet_at(std::uint32_t position, std::size_t size) const {
+    return bytes_ + (position & (shape_.bytes - 1)) + lead_for(size);
+  }
 
   ReaderPosition* reader_ = nullptr;
   Slot* slots_ = nullptr;
@@ -88,6 +90,8 @@ class RingWriter : public RingEnd {
     }
     slot.size = static_cast<std::uint32_t>(size);
     slot.sequence.store(++count_, std::memory_order_release);
+    // Stores leave in order, so each would otherwise wait for its line in turn.
+    __builtin_prefetch(&next_slot(6), 1);
   }
 
  private:
@@ -102,7 +106,7 @@ class RingWriter : public RingEnd {
       read_bytes_ = reader_->bytes.load(std::memory_order_acquire);
       if (end - read_bytes_ > shape_.bytes) return nullptr;
     }
-    return packet_at(reserved_);
+    return packet_at(reserved_, size);
   }
 
   std::uint32_t read_slots_ = 0;
@@ -117,6 +121,11 @@ class RingReader : public RingEnd {
 
   bool has_packet() const { return next_slot().sequence.load(std::memory_order_acquire) == count_ + 1; }
 
+  /// In a stream, this overlaps the waits for successive lines. A slot that has not been written is cached already.
+  void fetch_ahead() const {
+    for (const std::uint32_t ahead : {4, 6}) __builtin_prefetch(&next_slot(ahead));
+  }
+
   /// Lends the next packet to `consume`, then frees its space.
   template <class Consume>
   void take(Consume consume) {
@@ -126,7 +135,7 @@ class RingReader : public RingEnd {
       consume(std::span(slot.packet.data(), size));
     } else {
       const std::uint32_t position = slot.position;
-      consume(std::span<const std::byte>(packet_at(position), size));
+      consume(std::span<const std::byte>(packet_at(position, size), size));
       reader_->bytes.store(position + room_for(size), std::memory_order_release);
     }
     reader_->slots.store(++count_, std::memory_order_release);

@@ -54,10 +54,10 @@ class Segment {
   }
 
  private:
-  /// A ring should stay in a core's own cache, and all of a rank's rings together within a few megabytes.
+  /// A long ring's lines have left the reader's own cache when they are written again. All of a rank's take 2 MiB.
   static RingShape shape_for(std::size_t seats) {
-    const auto bytes = std::clamp<std::size_t>(std::bit_floor((2 << 20) / seats), 32 << 10, 256 << 10);
-    return {.slots = static_cast<std::uint32_t>(std::max<std::size_t>(bytes >> 10, 64)),
+    const auto bytes = std::clamp<std::size_t>(std::bit_floor((2 << 20) / seats), 32 << 10, 1 << 20);
+    return {.slots = static_cast<std::uint32_t>(std::clamp<std::size_t>(bytes >> 10, 64, 256)),
             .bytes = static_cast<std::uint32_t>(bytes)};
   }
   static std::size_t whole_pages(std::size_t size) {

@@ -2,6 +2,7 @@
 #include "lib/transport/shm/shm.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <string>
@@ -12,6 +13,7 @@
 #include "lib/system/host_memory.hpp"
 #include "lib/transport/shm/kernel_copy.hpp"
 #include "lib/transport/shm/segment.hpp"
+#include "lib/transport/shm/streaming.hpp"
 #include "protocols/pool.hpp"
 
 namespace verbatim::transport {
@@ -20,12 +22,14 @@ namespace {
 using namespace protocols;
 using namespace shm;
 
+constexpr std::size_t largest_packet = (32 << 10) + cache_line;
+
 Costs costs_for(RingShape ring) {
   Costs costs;
-  costs.max_packet = std::min<std::size_t>(ring.bytes / 8, 32 << 10) + cache_line;
-  costs.min_fragment = 2 << 10;
+  costs.max_packet = std::min(ring.bytes / 8 + cache_line, largest_packet);
+  costs.min_fragment = 4 << 10;
   // Up to here a send finishes in the ring, so there is nothing for the hybrid protocol to add.
-  costs.eager_limit = ring.bytes / 4;
+  costs.eager_limit = std::min<std::size_t>(ring.bytes / 4, 64 << 10);
   // The kernel walks page tables for each remote range, and merely loops over the local ones.
   costs.min_gather_block = 256;
   costs.min_remote_block = 2 << 10;
@@ -74,10 +78,19 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
-    return outlet.ring.reserve(size);
+    std::byte* space = outlet.ring.reserve(size);
+    if (!space || !outlet.streaming.wants(size)) return space;
+    // The first large packet always comes this way. One call is far cheaper than a fault for each page of the ring.
+    if (!std::exchange(outlet.is_populated, true)) {
+      madvise(segment_.ring(own_seat_, seat_of(to)), segment_.ring_shape().memory(), MADV_POPULATE_WRITE);
+    }
+    streamed_to_ = space - RingEnd::lead_for(size);
+    return draft_.data() + RingEnd::lead_for(size);
   }
 
   void send_packet(PeerId /*to*/, std::size_t size, Ordering /*ordering*/) override {
+    if (streamed_to_) [[unlikely]]
+      reserved_->streaming.copy(std::exchange(streamed_to_, nullptr), draft_.data(), RingEnd::room_for(size));
     reserved_->ring.publish(size);
     wake(*reserved_->desk);
   }
@@ -113,6 +126,7 @@ class SharedMemory final : public Transport {
       // A bounded batch lets the caller post the receives for what follows.
       int batch = 32;
       do {
+        inlet.ring.fetch_ahead();
         inlet.ring.take([&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
       } while (--batch > 0 && inlet.ring.has_packet());
       // It may be asleep for want of room.
@@ -141,6 +155,8 @@ class SharedMemory final : public Transport {
   struct Outlet {
     RingWriter ring;
     Desk* desk = nullptr;
+    Streaming streaming{};
+    bool is_populated = false;
   };
   struct Inlet {
     RingReader ring;
@@ -206,6 +222,7 @@ class SharedMemory final : public Transport {
   system::Mapping memory_;
   std::vector<Outlet> outlets_;
   Outlet* reserved_ = nullptr;
+  std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
   std::vector<Inlet> inlets_;
   std::atomic<std::uint32_t>* next_caller_ = nullptr;
   std::vector<Token> finished_;
@@ -216,6 +233,7 @@ class SharedMemory final : public Transport {
   std::byte spare_byte_{};
   BlockCache staging_;
   std::size_t staging_left_;
+  alignas(cache_line) std::array<std::byte, largest_packet> draft_{};
 };
 
 }  // namespace

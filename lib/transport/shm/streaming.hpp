@@ -1,0 +1,31 @@
+// Large packets between cores that share no cache.
+//
+// An ordinary store must first take its line away from the reader's cache. Between distant cores that costs more than
+// streaming the line to memory, and between near ones less. A virtual machine's cores can move, so the writer keeps
+// timing both ways.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace verbatim::transport::shm {
+
+class Streaming {
+ public:
+  /// Whether a packet of this size should be made in private memory, and then given to `copy`.
+  bool wants(std::size_t size) {
+    if (size < smallest) return false;
+    until_trial_ -= static_cast<std::int64_t>(size);
+    return votes_ > 0 || until_trial_ < 0;
+  }
+
+  /// Copies whole cache lines into a ring.
+  void copy(std::byte* to, const std::byte* from, std::size_t size);
+
+ private:
+  static constexpr std::size_t smallest = 4 << 10;
+  std::int64_t until_trial_ = 0;
+  int votes_ = 0;  ///< Of the recent trials: for streaming, less against.
+};
+
+}  // namespace verbatim::transport::shm
