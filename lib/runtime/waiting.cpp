@@ -15,6 +15,9 @@ namespace {
 constexpr std::int64_t microsecond = 1000;
 constexpr std::int64_t millisecond = 1000 * microsecond;
 
+/// Beside a busy process, each yield gives away a whole time slice, while a sleeper is woken at once.
+thread_local std::int64_t avoids_yielding_until = 0;
+
 }  // namespace
 
 void Request::cancel(Process& /*process*/) {
@@ -69,12 +72,14 @@ void Process::relax(Idleness& idleness) {
 
   // Waking takes tens of microseconds, which should be a small part of any wait that pays it.
   const std::int64_t before_sleeping = is_crowded_ ? 300 * microsecond : 10 * millisecond;
-  if (waited >= before_sleeping) {
+  const bool would_yield = is_crowded_ || waited >= 50 * microsecond;
+  if (waited >= before_sleeping || (would_yield && now < avoids_yielding_until)) {
     // The timeout covers what no transport reports: a missed wake-up, or the work of another thread.
     const std::int64_t longest = lock.is_in_use() ? 2 * millisecond : 100 * millisecond;
     sleep(std::clamp(waited / 8, lock.is_in_use() ? 50 * microsecond : millisecond, longest));
-  } else if (is_crowded_ || waited >= 50 * microsecond || lock.is_wanted()) {
+  } else if (would_yield || lock.is_wanted()) {
     give_way();
+    if (system::now_nanoseconds() - now > 2 * millisecond) avoids_yielding_until = now + 50 * millisecond;
   } else {
     lock.without([] {});
   }
