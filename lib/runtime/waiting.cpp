@@ -17,6 +17,8 @@ constexpr std::int64_t millisecond = 1000 * microsecond;
 
 /// Beside a busy process, each yield gives away a whole time slice, while a sleeper is woken at once.
 thread_local std::int64_t avoids_yielding_until = 0;
+/// Rises with slow yields and falls with quick ones, since the job's own ranks also have their long turns.
+thread_local int slow_yields = 0;
 
 }  // namespace
 
@@ -79,7 +81,9 @@ void Process::relax(Idleness& idleness) {
     sleep(std::clamp(waited / 8, lock.is_in_use() ? 50 * microsecond : millisecond, longest));
   } else if (would_yield || lock.is_wanted()) {
     give_way();
-    if (system::now_nanoseconds() - now > 2 * millisecond) avoids_yielding_until = now + 50 * millisecond;
+    const bool was_slow = system::now_nanoseconds() - now > millisecond;
+    slow_yields = std::clamp(slow_yields + (was_slow ? 4 : -1), 0, 24);
+    if (slow_yields == 24) avoids_yielding_until = now + 50 * millisecond;
   } else {
     lock.without([] {});
   }

@@ -80,10 +80,6 @@ class SharedMemory final : public Transport {
     reserved_ = &outlet;
     std::byte* space = outlet.ring.reserve(size);
     if (!space || !outlet.streaming.wants(size)) return space;
-    // The first large packet always comes this way. One call is far cheaper than a fault for each page of the ring.
-    if (!std::exchange(outlet.is_populated, true)) {
-      madvise(segment_.ring(own_seat_, seat_of(to)), segment_.ring_shape().memory(), MADV_POPULATE_WRITE);
-    }
     streamed_to_ = space - RingEnd::lead_for(size);
     return draft_.data() + RingEnd::lead_for(size);
   }
@@ -156,7 +152,6 @@ class SharedMemory final : public Transport {
     RingWriter ring;
     Desk* desk = nullptr;
     Streaming streaming{};
-    bool is_populated = false;
   };
   struct Inlet {
     RingReader ring;
@@ -166,9 +161,17 @@ class SharedMemory final : public Transport {
 
   std::size_t seat_of(PeerId peer) const { return seats_[index_of(peer) - first_rank_]; }
 
+  /// A long ring would otherwise slow thousands of messages with a fault for each page. A host with many ranks has
+  /// short ones, most of which may stay nearly empty.
+  std::byte* open_ring(std::size_t from, std::size_t to) const {
+    const RingShape shape = segment_.ring_shape();
+    if (shape.bytes >= 128 << 10) madvise(segment_.ring(from, to), shape.memory(), MADV_POPULATE_WRITE);
+    return segment_.ring(from, to);
+  }
+
   [[gnu::noinline]] void connect(std::size_t seat) {
     Desk& desk = segment_.desk(seat);
-    outlets_[seat] = {RingWriter(segment_.ring(own_seat_, seat), segment_.ring_shape()), &desk};
+    outlets_[seat] = {RingWriter(open_ring(own_seat_, seat), segment_.ring_shape()), &desk};
     segment_.callers(seat)[desk.caller_count++] = static_cast<std::uint32_t>(own_seat_ + 1);
   }
 
@@ -185,8 +188,8 @@ class SharedMemory final : public Transport {
   [[gnu::noinline]] bool do_chores(Events& events) {
     for (; const std::uint32_t caller = next_caller_->load(); ++next_caller_) {
       const std::size_t seat = caller - 1;
-      inlets_.push_back({RingReader(segment_.ring(seat, own_seat_), segment_.ring_shape()), &segment_.desk(seat),
-                         PeerId{ranks_[seat]}});
+      inlets_.push_back(
+          {RingReader(open_ring(seat, own_seat_), segment_.ring_shape()), &segment_.desk(seat), PeerId{ranks_[seat]}});
     }
     std::swap(finished_, reporting_);
     for (const Token token : reporting_) events.on_transfer_done(token);
