@@ -1,7 +1,9 @@
 find_package(Catch2 REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # Test programs are many and run briefly, so compile time matters more than their speed.
-add_compile_options($<$<NOT:$<BOOL:${VERBATIM_SANITIZE}>>:-O1>)
+if(NOT VERBATIM_SANITIZE)
+  add_compile_options(-O1)
+endif()
 
 add_library(verbatim_catch STATIC support/catch_library.cpp)
 target_compile_options(verbatim_catch PRIVATE -O0)

@@ -28,11 +28,13 @@ Report::Report(Format format, const Job& job) : format_(format) {
 
 void Report::add(const Result& result) {
   const Benchmark& benchmark = *result.benchmark;
+  const std::string name(benchmark.name);
   const double rate = static_cast<double>(result.bytes) / result.median / 1e6;
   if (format_ == Format::table) {
     if (last_ != &benchmark) {
-      std::printf("\n# %s: %s\n%10s %12s %10s %10s  transport, protocol, scheme\n", benchmark.name.data(),
-                  benchmark.description.data(), benchmark.size_means.data(), "median us", "spread us", "MB/s");
+      std::printf("\n# %s: %s\n%10s %12s %10s %10s  transport, protocol, scheme\n", name.c_str(),
+                  std::string(benchmark.description).c_str(), std::string(benchmark.size_means).c_str(), "median us",
+                  "spread us", "MB/s");
     }
     std::printf("%10zu %12.3f %10.3f %10.0f  %s\n", result.size, result.median * 1e6, result.spread * 1e6, rate,
                 result.route.c_str());
@@ -42,8 +44,8 @@ void Report::add(const Result& result) {
                     ? "%s,%zu,%.4f,%.4f,%.1f,%.4f,%.4f,%s\n"
                     : R"(  {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )"
                       R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s"})",
-                benchmark.name.data(), result.size, result.median * 1e6, result.spread * 1e6, rate,
-                result.floor_before * 1e6, result.floor_after * 1e6, result.route.c_str());
+                name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate, result.floor_before * 1e6,
+                result.floor_after * 1e6, result.route.c_str());
   }
   last_ = &benchmark;
   std::fflush(stdout);
