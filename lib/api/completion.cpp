@@ -71,7 +71,7 @@ class Conclusions {
   void throw_if_any_failed() const {
     if (!first_error_) return;
     process().blamed = blamed_;
-    fail(MPI_ERR_IN_STATUS, *first_error_);
+    fail(MPI_ERR_IN_STATUS, first_error_->c_str());
   }
 
  private:

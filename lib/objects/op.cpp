@@ -27,7 +27,8 @@ Reduction::Reduction(const Op& op, const Datatype& type) : op_(&op), type_(&type
   if (!op.is_predefined()) return;
   if (type.element) kernel_ = find_reduction_kernel(handle_of<MPI_Op>(op), type.element->scalar);
   if (!kernel_) {
-    fail(MPI_ERR_OP, "op is not defined on ", type.element ? type.element->name : "a datatype of mixed elements",
+    fail(MPI_ERR_OP, "op is not defined on ",
+         type.element ? type.element->name.c_str() : "a datatype of mixed elements",
          "; choose another operator, or make one with MPI_Op_create");
   }
 }

@@ -69,7 +69,7 @@ std::vector<Member> members_of(int colour, const Team& team, std::span<const Bal
   for (int rank = 0; rank < team.size(); ++rank) {
     if (ballots[rank].colour == colour) ranks.push_back(rank);
   }
-  std::ranges::stable_sort(ranks, {}, [&](int rank) { return ballots[rank].key; });
+  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(ballots[rank].key, rank); });
   std::vector<Member> members(ranks.size());
   std::ranges::transform(ranks, members.begin(),
                          [&](int rank) { return Member{team.members[rank].peer, ballots[rank].context}; });

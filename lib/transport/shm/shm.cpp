@@ -186,8 +186,8 @@ class SharedMemory final : public Transport {
   bool has_chores() const { return !finished_.empty() || next_caller_->load(std::memory_order_relaxed) != 0; }
 
   [[gnu::noinline]] bool do_chores(Events& events) {
-    for (; const std::uint32_t caller = next_caller_->load(); ++next_caller_) {
-      const std::size_t seat = caller - 1;
+    for (; *next_caller_ != 0; ++next_caller_) {
+      const std::size_t seat = *next_caller_ - 1;
       inlets_.push_back(
           {RingReader(open_ring(seat, own_seat_), segment_.ring_shape()), &segment_.desk(seat), PeerId{ranks_[seat]}});
     }

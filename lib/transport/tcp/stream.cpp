@@ -66,8 +66,8 @@ std::size_t Stream::write_some(std::span<const Range> ranges) {
 
 bool Stream::send(std::span<const std::byte> head, std::span<const Range> body, std::optional<Token> token) {
   const Range head_range = range_of(head);
-  std::size_t sent = 0;
-  if (body.empty() && is_flushed() && (sent = write_some({&head_range, 1})) == head.size()) return true;
+  const std::size_t sent = body.empty() && is_flushed() ? write_some({&head_range, 1}) : 0;
+  if (sent == head.size()) return true;
 
   Outgoing rest{{head.begin() + static_cast<std::ptrdiff_t>(sent), head.end()}, {}, token};
   rest.ranges.push_back(range_of(rest.head));
