@@ -94,7 +94,8 @@ bool unsupported_twice() {
   const auto fails = [&] {
     return MPI_File_open(MPI_COMM_WORLD, "state", MPI_MODE_RDONLY, MPI_INFO_NULL, &file) != MPI_SUCCESS;
   };
-  return fails() && fails();
+  const bool failed_once = fails();
+  return fails() && failed_once;
 }
 
 }  // namespace

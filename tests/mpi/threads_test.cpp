@@ -24,47 +24,50 @@ int in_threads(auto work) {
 
 TEST_CASE("threads exchange messages of every size at once", "[threads]") {
   const int next = (rank_in() + 1) % size_of(), previous = (rank_in() + size_of() - 1) % size_of();
-  REQUIRE(in_threads([&](int thread) {
-            int wrong = 0;
-            for (int round = 0; round < 36; ++round) {
-              const std::vector<int> outgoing(std::size_t{1} << round % 18, round + thread);
-              std::vector<int> incoming(outgoing.size());
-              const int count = static_cast<int>(outgoing.size());
-              MPI_Sendrecv(outgoing.data(), count, MPI_INT, next, thread, incoming.data(), count, MPI_INT, previous,
-                           thread, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-              wrong += incoming != outgoing;
-            }
-            return wrong;
-          }) == 0);
+  const int mistakes = in_threads([&](int thread) {
+    int wrong = 0;
+    for (int round = 0; round < 36; ++round) {
+      const std::vector<int> outgoing(std::size_t{1} << round % 18, round + thread);
+      std::vector<int> incoming(outgoing.size());
+      const int count = static_cast<int>(outgoing.size());
+      MPI_Sendrecv(outgoing.data(), count, MPI_INT, next, thread, incoming.data(), count, MPI_INT, previous, thread,
+                   MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      wrong += incoming != outgoing;
+    }
+    return wrong;
+  });
+  REQUIRE(mistakes == 0);
 }
 
 TEST_CASE("a blocked thread does not stall the one that will release it", "[threads]") {
-  REQUIRE(in_threads([](int thread) {
-            // Each waits for the one after it, and the last comes so late that the rest have gone to sleep.
-            int value = 0;
-            if (thread == threads - 1) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-            if (thread < threads - 1) MPI_Recv(&value, 1, MPI_INT, 0, thread, MPI_COMM_SELF, MPI_STATUS_IGNORE);
-            ++value;
-            if (thread > 0) MPI_Ssend(&value, 1, MPI_INT, 0, thread - 1, MPI_COMM_SELF);
-            return value != threads - thread;
-          }) == 0);
+  const int mistakes = in_threads([](int thread) {
+    // Each waits for the one after it, and the last comes so late that the rest have gone to sleep.
+    int value = 0;
+    if (thread == threads - 1) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    if (thread < threads - 1) MPI_Recv(&value, 1, MPI_INT, 0, thread, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    ++value;
+    if (thread > 0) MPI_Ssend(&value, 1, MPI_INT, 0, thread - 1, MPI_COMM_SELF);
+    return value != threads - thread;
+  });
+  REQUIRE(mistakes == 0);
 }
 
 TEST_CASE("threads make communicators and run collectives at once", "[threads]") {
   std::vector<MPI_Comm> parents(threads);
   for (MPI_Comm& parent : parents) MPI_Comm_dup(MPI_COMM_WORLD, &parent);
-  REQUIRE(in_threads([&](int thread) {
-            int wrong = 0;
-            for (int round = 0; round < 10; ++round) {
-              MPI_Comm comm = MPI_COMM_NULL;
-              MPI_Comm_dup(parents[thread], &comm);
-              int sum = thread;
-              MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);
-              wrong += sum != thread * size_of();
-              MPI_Comm_free(&comm);
-            }
-            return wrong;
-          }) == 0);
+  const int mistakes = in_threads([&](int thread) {
+    int wrong = 0;
+    for (int round = 0; round < 10; ++round) {
+      MPI_Comm comm = MPI_COMM_NULL;
+      MPI_Comm_dup(parents[thread], &comm);
+      int sum = thread;
+      MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);
+      wrong += sum != thread * size_of();
+      MPI_Comm_free(&comm);
+    }
+    return wrong;
+  });
+  REQUIRE(mistakes == 0);
   for (MPI_Comm& parent : parents) MPI_Comm_free(&parent);
 }
 
