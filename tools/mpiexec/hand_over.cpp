@@ -29,7 +29,7 @@ Command program_words(const Options& options, const Program& program) {
   Command command{"env"};
   if (program.folder) command.push_back("--chdir=" + *program.folder);
   command.emplace_back("--");
-  for (const auto& [name, value] : environment) command.push_back(name + '=' + value);
+  for (const auto& [name, value] : environment) command.emplace_back(name).append("=").append(value);
   // env would take a program with an equals sign in its name for another variable.
   append(command, {"nice", "-n0", "--"});
   append(command, program.arguments);
