@@ -8,3 +8,5 @@ foreach(part races selection random exhaustive long)
   add_test(NAME protocols.${part} COMMAND protocols_test [${part}])
 endforeach()
 set_tests_properties(protocols.long PROPERTIES LABELS long TIMEOUT 3600)
+# It would take minutes under the sanitizers, which see the same code in the random programs.
+set_tests_properties(protocols.exhaustive PROPERTIES LABELS unsanitized)
