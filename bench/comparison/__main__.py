@@ -19,7 +19,9 @@ def parse_arguments() -> argparse.Namespace:
     add("suites", nargs="*", type=lambda name: name.strip().lower(), metavar="SUITE", help=", ".join(runs.SUITES))
     add("--schemes", action="store_true", help="compare the datatype schemes on the column benchmark instead")
     add("--rounds", type=int, default=3, help="runs of each benchmark on each library (3)")
-    add("--lab", action="store_true", help="run on Soft-RoCE in the lab, beside Open MPI over UCX")
+    network = parser.add_mutually_exclusive_group()
+    network.add_argument("--lab", action="store_true", help="run on Soft-RoCE in the lab, beside Open MPI over UCX")
+    network.add_argument("--tcp", action="store_true", help="run over TCP on loopback, beside Open MPI")
     add("--launcher", default="", help='what starts Verbatim\'s ranks, before "-n RANKS", such as "srun -N 2"')
     add("--rival", nargs=3, action="append", metavar=("NAME", "MPICC", "LAUNCHER"), help="instead of conda-forge's")
     add("--only", action="append", metavar="NAME", help="leave out the rivals that have none of these names")
@@ -27,6 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--prefix", type=Path, metavar="FOLDER", help="a built or installed Verbatim, instead of building one")
     add("--out", type=Path, default=libraries.ROOT / "build/compare", metavar="FOLDER", help="for the results")
     arguments = parser.parse_args()
+    arguments.transport = "verbs" if arguments.lab else "tcp" if arguments.tcp else None
     for suite in arguments.suites:
         if suite not in runs.SUITES:
             parser.error(f'there is no suite "{suite}"; choose among {", ".join(runs.SUITES)}')
@@ -42,7 +45,7 @@ def find_rivals(arguments: argparse.Namespace, out: Path) -> list[libraries.Libr
         return []
     if arguments.rival:
         return [libraries.named_rival(name, mpicc, launcher, out) for name, mpicc, launcher in arguments.rival]
-    rivals = libraries.conda_rivals(arguments.rivals_in.resolve(), out, arguments.lab)
+    rivals = libraries.conda_rivals(arguments.rivals_in.resolve(), out, arguments.transport)
     wanted = [name.strip().lower() for name in arguments.only or []]
     if not set(wanted) <= {rival.name.lower() for rival in rivals}:
         sys.exit(f"compare: --only takes one of: {', '.join(rival.name for rival in rivals)}")
@@ -57,10 +60,10 @@ def main() -> None:
     out.mkdir(parents=True, exist_ok=True)
     prefix = arguments.prefix and arguments.prefix.resolve()
     schemes = SCHEMES if arguments.schemes else []
-    compared = libraries.verbatim(prefix, shlex.split(arguments.launcher), arguments.lab, schemes)
+    compared = libraries.verbatim(prefix, shlex.split(arguments.launcher), arguments.transport, schemes)
     compared += find_rivals(arguments, out)
 
-    suites = arguments.suites or (["latency", "bandwidth", "columns"] if arguments.lab else list(runs.SUITES))
+    suites = arguments.suites or (["latency", "bandwidth", "columns"] if arguments.transport else list(runs.SUITES))
     steps = runs.SCHEME_SUITE if arguments.schemes else [step for suite in suites for step in runs.SUITES[suite]]
     jobs = [runs.Job(library, *step) for step in steps for library in compared]
     if arguments.schemes:

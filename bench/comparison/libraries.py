@@ -44,12 +44,12 @@ def build_benchmarks(compiler: list[str], program: Path) -> Path:
     return program
 
 
-def verbatim(prefix: Path | None, launcher: list[str], in_lab: bool, schemes: list[str]) -> list[Library]:
+def verbatim(prefix: Path | None, launcher: list[str], transport: str | None, schemes: list[str]) -> list[Library]:
     if prefix is None:
         prefix = ROOT / "build/release"
         for step in (["--preset", "release"], ["--build", "--preset", "release"]):
             subprocess.run(["cmake", *step], cwd=ROOT, check=True, stdout=sys.stderr)
-    start = ["env", *(["VERBATIM_TRANSPORT=verbs"] if in_lab else [])]
+    start = ["env", *([f"VERBATIM_TRANSPORT={transport}"] if transport else [])]
     launcher = launcher or [str(prefix / "bin/mpiexec")]
     program = prefix / "bin/verbatim-bench"
     return [Library("Verbatim", program, [*start, *launcher], "Verbatim")] + [
@@ -74,7 +74,7 @@ def conda_prefix(name: str, folder: Path) -> Path:
     return prefix
 
 
-def conda_rivals(folder: Path, work: Path, in_lab: bool) -> list[Library]:
+def conda_rivals(folder: Path, work: Path, transport: str | None) -> list[Library]:
     def rival(name: str, package: str, settings: list[str], flags: str, reports: str) -> Library:
         prefix = conda_prefix(package, folder)
         # Intel's runtime has no headers, and runs programs that were built for MPICH.
@@ -88,7 +88,10 @@ def conda_rivals(folder: Path, work: Path, in_lab: bool) -> list[Library]:
 
     open_mpi = "--allow-run-as-root --oversubscribe --mca pml "
     over_ucx = open_mpi + "ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"
-    if in_lab:
+    if transport == "tcp":
+        flags = open_mpi + "ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
+        return [rival("Open MPI", "ompi", [], flags, "Open MPI")]
+    if transport == "verbs":
         soft_roce = ["UCX_TLS=rc_verbs,ud_verbs,self", "UCX_NET_DEVICES=rxe0:1", "UCX_IB_GID_INDEX=1"]
         flags = over_ucx + " --mca btl self --mca mpi_yield_when_idle 1"
         return [rival("Open MPI over UCX", "ompi", soft_roce, flags, "Open MPI")]
