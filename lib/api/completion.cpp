@@ -47,7 +47,8 @@ void consume(Request& /*request*/, const MPI_Request& /*handle*/) {}
   consume(request, handle);
 }
 
-/// Concludes several requests. If any fails, each status gets its own code and the call fails with `MPI_ERR_IN_STATUS`.
+/// Concludes several requests. If any fails, the call fails with `MPI_ERR_IN_STATUS`. Each status gets its own code even
+/// if none does: other libraries write it, and programs read it.
 class Conclusions {
  public:
   explicit Conclusions(MPI_Status* statuses) : statuses_(statuses) {}
@@ -60,7 +61,7 @@ class Conclusions {
       } else {
         fill_empty(status);
       }
-      if (first_error_ && status) status->MPI_ERROR = MPI_SUCCESS;
+      if (status) status->MPI_ERROR = MPI_SUCCESS;
     } catch (const objects::Error& error) {
       note(error);
     }
@@ -80,7 +81,6 @@ class Conclusions {
     if (!first_error_) {
       first_error_ = error.what();
       blamed_ = std::move(blamed);
-      for (int earlier = 0; statuses_ && earlier < count_; ++earlier) statuses_[earlier].MPI_ERROR = MPI_SUCCESS;
     }
     if (!statuses_) return;
     statuses_[count_].MPI_ERROR =

@@ -46,7 +46,9 @@ int handle_exception(const char* function, MPI_Comm comm) noexcept {
   } catch (const objects::Error& error) {
     objects::Ref<Communicator> communicator = std::exchange(process().blamed, {});
     if (!communicator) communicator = process().handles.find<Communicator>(comm);
-    if (!communicator) communicator = communicator_for_stray_errors();
+    // A null pointer and its like are no fault of the communicator's, unless the program has given that a handler.
+    const bool is_stray = !communicator || (error.code() == MPI_ERR_ARG && !communicator->errhandler);
+    if (is_stray) communicator = communicator_for_stray_errors();
     const std::string message = objects::text_of(function, ": ", error.what());
     const int code = process().error_codes.describe(error.code(), message);
     if (code == error.code() && are_errors_fatal(communicator.get())) process().abort(1, message);

@@ -89,6 +89,16 @@ TEST_CASE_METHOD(ErrorsReturn, "a long message is truncated, and nothing is writ
   }
 }
 
+TEST_CASE("the statuses of several requests say when each succeeded", "[errors]") {
+  MPI_Request requests[2];
+  MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
+  MPI_Isend(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[1]);
+  MPI_Status statuses[2];
+  for (MPI_Status& status : statuses) status.MPI_ERROR = MPI_ERR_OTHER;
+  MPI_Waitall(2, requests, statuses);
+  for (const MPI_Status& status : statuses) REQUIRE(status.MPI_ERROR == MPI_SUCCESS);
+}
+
 TEST_CASE_METHOD(ErrorsReturn, "a message may end between the elements of a type, but not inside one", "[errors]") {
   const Ints received = Ints::strided(4, 2, 3);
   std::vector<int> outgoing(8), incoming = received.empty();
@@ -205,6 +215,8 @@ TEST_CASE("an error without a communicator goes to the world until MPI_COMM_SELF
   MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler);
   REQUIRE(handler == MPI_ERRORS_ARE_FATAL);
   MPI_Comm_create_errhandler(note_error, &handler);
+  MPI_Comm without_handler = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &without_handler);
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
     MPI_Comm_set_errhandler(comm, handler);
     int size = 0;
@@ -212,7 +224,10 @@ TEST_CASE("an error without a communicator goes to the world until MPI_COMM_SELF
     REQUIRE(seen == std::pair(comm, MPI_ERR_GROUP));
     MPI_Comm_size(MPI_COMM_NULL, &size);
     REQUIRE(seen == std::pair(comm, MPI_ERR_COMM));
+    MPI_Comm_size(without_handler, nullptr);
+    REQUIRE(seen == std::pair(comm, MPI_ERR_ARG));
   }
+  MPI_Comm_free(&without_handler);
   MPI_Errhandler_free(&handler);
 }
 
