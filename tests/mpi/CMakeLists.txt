@@ -31,8 +31,6 @@ foreach(scheme pipeline gather scatter direct whole)
   add_job(scheme_${scheme} 2 VERBATIM_SCHEME=${scheme} [schemes],[random])
   add_job(scheme_${scheme}_long 2 VERBATIM_SCHEME=${scheme} ROUNDS=5000 [random] SHM_ONLY LABELS long)
 endforeach()
-# On TCP each of the other rank's blocks takes a frame, which under the sanitizers would take minutes.
-set_property(TEST tcp.scheme_direct APPEND PROPERTY LABELS unsanitized)
 add_job(semantics 3 [pt2pt],[errors],[objects])
 foreach(protocol eager hybrid sender receiver)
   add_job(protocol_${protocol} 2 VERBATIM_PROTOCOL=${protocol} [pt2pt],[errors],[random])

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "lib/transport/shm/shm.hpp"
+#include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/tcp.hpp"
 #include "lib/transport/verbs/verbs.hpp"
 
@@ -16,13 +17,6 @@ std::unique_ptr<protocols::Transport> open_named(const system::Settings& setting
   if (settings.transport == system::TransportKind::verbs) return transport::open_verbs(settings, launcher);
   if (settings.transport == system::TransportKind::tcp) return transport::open_tcp(settings, launcher);
   throw std::runtime_error("set VERBATIM_TRANSPORT to the transport under test: shm, verbs or tcp");
-}
-
-void drop_leading(std::vector<Range>& ranges, std::size_t bytes) {
-  auto first = ranges.begin();
-  for (; first != ranges.end() && first->length <= bytes; ++first) bytes -= first->length;
-  ranges.erase(ranges.begin(), first);
-  if (bytes > 0) ranges.at(0) = {ranges.at(0).address + bytes, ranges.at(0).length - bytes};
 }
 
 }  // namespace
@@ -90,8 +84,8 @@ void Job::start(Direction direction, PeerId peer, std::vector<Range> local, std:
     } else {
       progress();
     }
-    drop_leading(local, accepted);
-    drop_leading(remote, accepted);
+    transport::tcp::drop_leading(local, accepted);
+    transport::tcp::drop_leading(remote, accepted);
   }
 }
 

@@ -16,7 +16,7 @@ using namespace transport::tcp;
 /// A job of one rank, which can still send to itself through its port.
 struct Rank final : Events {
   void on_packet(PeerId /*from*/, std::span<const std::byte> /*packet*/) override { ++packets; }
-  void on_transfer_done(Token /*token*/) override {}
+  void on_transfer_done(Token /*token*/) override { ++transfers; }
 
   system::Descriptor call_and_send(std::span<const std::byte> bytes) const {
     system::Descriptor client(socket(AF_INET, SOCK_STREAM, 0));
@@ -41,11 +41,13 @@ struct Rank final : Events {
   std::unique_ptr<Transport> transport = transport::open_tcp(settings, *launcher);
   Card card = system::fetch_value<Card>(*launcher, 0, "tcp");
   int packets = 0;
+  int transfers = 0;
 };
 
 struct Opening {
   Greeting greeting;
   AccessHeader header;
+  std::array<Range, 2> ranges{};
   std::span<const std::byte> bytes() const { return std::as_bytes(std::span(this, 1)); }
 };
 
@@ -70,17 +72,51 @@ TEST_CASE("a peer's lengths and addresses are checked") {
   std::array<std::byte, 64> memory{};
   const auto start = reinterpret_cast<std::uintptr_t>(memory.data());
   const RemoteKey key = rank.transport->expose(PeerId{0}, {start, memory.size()}, Access::read)->key;
-  const std::array<AccessHeader, 8> headers{{{{FrameKind::read, 65}, key, start},
-                                             {{FrameKind::read, 8}, key, start - 1},
-                                             {{FrameKind::read, 8}, key, UINT64_MAX},
-                                             {{FrameKind::read, 8}, RemoteKey{99}, start},
-                                             {{FrameKind::write, 8}, key, start},
-                                             {{FrameKind::answer, 8}, {}, 0},
-                                             {{FrameKind::packet, UINT32_MAX}, {}, 0},
-                                             {{FrameKind{9}, 0}, {}, 0}}};
-  const Opening opening{{rank.card.secret, 0}, headers[GENERATE(range(0, 8))]};
+  struct Case {
+    AccessHeader header;
+    Range second;
+    const char* complaint;
+  };
+  const Case chosen = GENERATE_COPY(Case{{{FrameKind::read, 73}, key, 2}, {start, 65}, "not open"},
+                                    Case{{{FrameKind::read, 16}, key, 2}, {start - 1, 8}, "not open"},
+                                    Case{{{FrameKind::read, 16}, key, 2}, {UINT64_MAX, 8}, "not open"},
+                                    Case{{{FrameKind::read, 7}, key, 2}, {start + 8, SIZE_MAX}, "not open"},
+                                    Case{{{FrameKind::read, 8}, RemoteKey{99}, 1}, {}, "not open"},
+                                    Case{{{FrameKind::write, 8}, key, 1}, {}, "not open"},
+                                    Case{{{FrameKind::read, 9}, key, 1}, {}, "does not fit"},
+                                    Case{{{FrameKind::read, 0}, key, 0}, {}, "empty or too long"},
+                                    Case{{{FrameKind::read, 8}, key, (1ULL << 60) + 1}, {}, "empty or too long"},
+                                    Case{{{FrameKind::answer, 8}, {}, 0}, {}, "fits no read"},
+                                    Case{{{FrameKind::packet, UINT32_MAX}, {}, 0}, {}, "packet is too long"},
+                                    Case{{{FrameKind{9}, 0}, {}, 0}, {}, "no known kind"});
+  const Opening opening{{rank.card.secret, 0}, chosen.header, {Range{start, 8}, chosen.second}};
   const system::Descriptor client = rank.call_and_send(opening.bytes());
-  REQUIRE_THROWS_AS(rank.poll_until_dropped(client), std::runtime_error);
+  std::string complaint;
+  try {
+    rank.poll_until_dropped(client);
+  } catch (const std::runtime_error& error) {
+    complaint = error.what();
+  }
+  CAPTURE(complaint);
+  REQUIRE(complaint.find(chosen.complaint) != std::string::npos);
+}
+
+TEST_CASE("one read takes a whole list of remote ranges") {
+  Rank rank;
+  rank.pass_a_packet();
+  std::array<std::uint16_t, 2 * max_transfer_ranges> source{};
+  std::array<std::uint16_t, max_transfer_ranges> target{};
+  const auto address_of = [](const std::uint16_t& item) { return reinterpret_cast<std::uintptr_t>(&item); };
+  std::vector<Range> remote;
+  for (std::size_t index = 0; index < source.size(); index += 2) {
+    source[index] = 7;
+    remote.push_back({address_of(source[index]), sizeof source[index]});
+  }
+  const RemoteKey key = rank.transport->expose(PeerId{0}, {address_of(source[0]), sizeof source}, Access::read)->key;
+  const Range local{address_of(target[0]), sizeof target};
+  REQUIRE(rank.transport->read(PeerId{0}, {{&local, 1}, remote, key}) == sizeof target);
+  while (rank.transfers == 0) rank.transport->poll(rank);
+  REQUIRE(std::ranges::count(target, 7) == std::ssize(target));
 }
 
 }  // namespace verbatim::tests

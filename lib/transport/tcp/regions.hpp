@@ -1,7 +1,9 @@
 // The memory that peers may read or write. Every address that comes from the wire is checked against it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 #include "protocols/transport.hpp"
@@ -18,14 +20,16 @@ class Regions {
   }
   void remove(protocols::RemoteKey key) { regions_.erase(key); }
 
-  bool allows(protocols::PeerId peer, protocols::RemoteKey key, protocols::Range wanted,
+  bool allows(protocols::PeerId peer, protocols::RemoteKey key, std::span<const protocols::Range> ranges,
               protocols::Access access) const {
     const auto found = regions_.find(key);
     if (found == regions_.end()) return false;
     const Region& region = found->second;
-    const std::size_t offset = wanted.address - region.range.address;
-    return region.peer == peer && region.access.value_or(access) == access && offset <= region.range.length &&
-           wanted.length <= region.range.length - offset;
+    const auto is_inside = [&](protocols::Range wanted) {
+      const std::size_t offset = wanted.address - region.range.address;
+      return offset <= region.range.length && wanted.length <= region.range.length - offset;
+    };
+    return region.peer == peer && region.access.value_or(access) == access && std::ranges::all_of(ranges, is_inside);
   }
 
  private:

@@ -11,22 +11,15 @@
 #include <cstring>
 
 #include "lib/system/errors.hpp"
+#include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/wire.hpp"
 
 namespace verbatim::transport::tcp {
 namespace {
 
-constexpr std::size_t buffer_size = 2 * max_packet;
-
-/// Returns how many of the bytes were past the last range.
-std::size_t drop_leading(std::vector<Range>& ranges, std::size_t bytes) {
-  auto first = ranges.begin();
-  for (; first != ranges.end() && first->length <= bytes; ++first) bytes -= first->length;
-  ranges.erase(ranges.begin(), first);
-  if (ranges.empty()) return bytes;
-  ranges.front() = {ranges.front().address + bytes, ranges.front().length - bytes};
-  return 0;
-}
+constexpr std::size_t buffer_size = 2 * (sizeof(FrameHeader) + max_packet);
+/// About what the kernel counts for a segment besides its bytes.
+constexpr std::size_t segment_overhead = 1024;
 
 Range range_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size()};
@@ -42,14 +35,16 @@ Stream::Stream(system::Descriptor socket)
 }
 
 bool Stream::has_room_for(std::size_t size) {
-  // The kernel counts about this much for the smallest segment.
-  const std::size_t cost = std::max<std::size_t>(size, 1024);
+  const std::size_t cost = size + segment_overhead;
   if (!is_flushed()) return false;
   if (known_room_ < cost) {
     // A socket counts as writable while a third of its buffer is free.
     pollfd watched{descriptor(), POLLOUT, 0};
     if (::poll(&watched, 1, 0) <= 0) return false;
-    known_room_ = std::max<std::size_t>(cost, 24 << 10);
+    int capacity = 0;
+    socklen_t length = sizeof capacity;
+    getsockopt(descriptor(), SOL_SOCKET, SO_SNDBUF, &capacity, &length);
+    known_room_ = std::max<std::size_t>(cost, capacity / 4);
   }
   known_room_ -= cost;
   return true;
@@ -72,24 +67,21 @@ bool Stream::send(std::span<const std::byte> head, std::span<const Range> body, 
   Outgoing rest{{head.begin() + static_cast<std::ptrdiff_t>(sent), head.end()}, {}, token};
   rest.ranges.push_back(range_of(rest.head));
   rest.ranges.insert(rest.ranges.end(), body.begin(), body.end());
-  known_room_ = 0;
+  known_room_ -= std::min(known_room_, total_length(rest.ranges) + segment_overhead);
   if (!body.empty() && is_flushed()) drop_leading(rest.ranges, write_some(rest.ranges));
   if (rest.ranges.empty()) return true;
+  known_room_ = 0;
   outgoing_.push_back(std::move(rest));
   return false;
 }
 
-bool Stream::flush(std::vector<Token>& finished) {
-  bool moved = false;
+void Stream::flush(std::vector<Token>& finished) {
   for (; !is_flushed(); outgoing_.pop_front()) {
     Outgoing& next = outgoing_.front();
-    const std::size_t sent = write_some(next.ranges);
-    moved |= sent > 0;
-    drop_leading(next.ranges, sent);
+    drop_leading(next.ranges, write_some(next.ranges));
     if (!next.ranges.empty()) break;
     if (next.token) finished.push_back(*next.token);
   }
-  return moved;
 }
 
 bool Stream::has_arrived() const {
@@ -103,7 +95,8 @@ void Stream::move_to_front() {
 }
 
 bool Stream::fill() {
-  move_to_front();
+  // The start of a packet is copied to the front only if its end might not fit behind it.
+  if (buffered().empty() || start_ + sizeof(FrameHeader) + max_packet > buffer_size) move_to_front();
   // Behind a large transfer there is often another, whose bytes should not pass through the buffer.
   diverted_.push_back(range_of({buffer_.get() + end_, is_diverted() ? 512 : buffer_size - end_}));
   const ssize_t got =

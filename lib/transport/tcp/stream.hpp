@@ -27,8 +27,7 @@ class Stream {
   /// Sends `head`, which is copied if it must wait, then the borrowed `body`. Returns whether all has left. If not,
   /// `flush` later adds the token to its list.
   bool send(std::span<const std::byte> head, std::span<const Range> body = {}, std::optional<Token> token = {});
-  /// Returns whether any byte left.
-  bool flush(std::vector<Token>& finished);
+  void flush(std::vector<Token>& finished);
   bool is_flushed() const { return outgoing_.empty(); }
   /// Whether the other host has acknowledged every byte.
   bool has_arrived() const;

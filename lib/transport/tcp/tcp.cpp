@@ -4,9 +4,11 @@
 #include <sys/epoll.h>
 
 #include <array>
+#include <cstring>
 #include <list>
 #include <system_error>
 
+#include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/regions.hpp"
 #include "lib/transport/tcp/stream.hpp"
 #include "lib/transport/tcp/switchboard.hpp"
@@ -21,17 +23,13 @@ using namespace tcp;
 constexpr Costs tcp_costs{.max_packet = max_packet,
                           .eager_limit = 64 << 10,
                           .min_gather_block = 1 << 10,
-                          // Each remote block would take a frame and a system call.
-                          .min_remote_block = 64 << 10,
+                          .min_remote_block = 1 << 10,
                           .segment = 256 << 10,
                           .max_transfer = max_transfer,
                           .one_sided = false,
                           .patience = std::nullopt};
 
-template <class Header>
-std::span<const std::byte> bytes_of(const Header& header) {
-  return std::as_bytes(std::span(&header, 1));
-}
+static_assert(sizeof(AccessHeader) + max_transfer_ranges * sizeof(Range) <= max_packet);
 
 /// A connection. A rank sends on the first that it has with a peer, so if both call at once they use one each.
 struct Link {
@@ -168,22 +166,20 @@ class Tcp final : public Transport {
     });
   }
 
-  /// Takes as much as lies in the first remote range.
   std::size_t begin(PeerId peer, FrameKind kind, const Transfer& transfer) {
     Link* link = link_to(peer);
     if (!link || !link->stream.is_flushed()) return 0;
-    const std::size_t length = std::min(transfer.remote.front().length, max_transfer);
-    std::vector<Range> local;
-    for (std::size_t left = length; left > 0; left -= local.back().length) {
-      local.push_back({transfer.local[local.size()].address, std::min(transfer.local[local.size()].length, left)});
-    }
-    const AccessHeader header{
-        {kind, static_cast<std::uint32_t>(length)}, transfer.key, transfer.remote.front().address};
+    const std::size_t length = std::min(total_length(transfer.local), max_transfer);
+    std::vector<Range> local = leading(transfer.local, length);
+    const std::vector<Range> remote = leading(transfer.remote, length);
+    new (frame_.data()) AccessHeader{{kind, static_cast<std::uint32_t>(length)}, transfer.key, remote.size()};
+    const std::byte* end = std::ranges::copy(std::as_bytes(std::span(remote)), &frame_[sizeof(AccessHeader)]).out;
+    const std::span<const std::byte> head(frame_.data(), end);
     if (kind == FrameKind::write) {
-      send(*link, bytes_of(header), local, transfer.token);
+      send(*link, head, local, transfer.token);
     } else {
       link->reads.push_back({std::move(local), length, transfer.token});
-      send(*link, bytes_of(header));
+      send(*link, head);
     }
     return length;
   }
@@ -230,22 +226,33 @@ class Tcp final : public Transport {
         link.reads.pop_front();
         return true;
       case FrameKind::write:
-      case FrameKind::read:
-        if (bytes.size() < sizeof(AccessHeader)) return false;
-        stream.consume(sizeof(AccessHeader));
-        serve_access(link, read_header<AccessHeader>(bytes));
-        return true;
+      case FrameKind::read: return take_access(link, bytes);
     }
     fail(link, "a frame is of no known kind");
   }
 
-  void serve_access(Link& link, const AccessHeader& header) {
-    const Range range{header.address, header.frame.length};
+  /// Serves a read or a write. Returns false if its list of ranges is not all here.
+  bool take_access(Link& link, std::span<const std::byte> bytes) {
+    if (bytes.size() < sizeof(AccessHeader)) return false;
+    const auto header = read_header<AccessHeader>(bytes);
+    if (header.ranges == 0 || header.ranges > max_transfer_ranges) fail(link, "a list of ranges is empty or too long");
+    const std::size_t list_size = header.ranges * sizeof(Range);
+    if (bytes.size() < sizeof header + list_size) return false;
+    std::vector<Range> ranges(header.ranges);
+    std::memcpy(ranges.data(), &bytes[sizeof header], list_size);
+    link.stream.consume(sizeof header + list_size);
+
     const Access access = header.frame.kind == FrameKind::write ? Access::write : Access::read;
-    if (!regions_.allows(link.peer, header.key, range, access))
+    if (!regions_.allows(link.peer, header.key, ranges, access))
       fail(link, "it reached for memory that is not open to it");
-    if (access == Access::write) return link.stream.divert({range});
-    send(link, bytes_of(FrameHeader{FrameKind::answer, header.frame.length}), {&range, 1});
+    if (total_length(ranges) != header.frame.length) fail(link, "a list of ranges does not fit its length");
+    if (access == Access::write) {
+      link.stream.divert(std::move(ranges));
+    } else {
+      const FrameHeader answer{FrameKind::answer, header.frame.length};
+      send(link, std::as_bytes(std::span(&answer, 1)), ranges);
+    }
+    return true;
   }
 
   Switchboard switchboard_;

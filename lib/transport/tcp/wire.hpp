@@ -32,11 +32,12 @@ struct FrameHeader {
   std::uint32_t length;
 };
 
-/// The bytes of a write follow this. Those of a read come back behind the header of an answer.
+/// A list of the receiver's `Range`s follows this, and then the `length` bytes of a write. Those of a read come back
+/// behind the header of an answer.
 struct AccessHeader {
   FrameHeader frame;
   protocols::RemoteKey key;
-  std::uint64_t address;
+  std::uint64_t ranges;
 };
 
 inline constexpr std::size_t max_packet = (32 << 10) + 64;
