@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 
+#include "lib/system/cpu_quota.hpp"
 #include "lib/system/descriptor.hpp"
 #include "lib/system/errors.hpp"
 
@@ -69,7 +70,8 @@ bool is_host_crowded(Launcher& launcher) {
     }
   });
   const auto flags = flags_in(used);
-  return std::accumulate(flags.begin(), flags.end(), std::size_t{0}) < ranks_on_this_host(launcher).size();
+  const std::size_t processors = std::accumulate(flags.begin(), flags.end(), std::size_t{0});
+  return within_cpu_quota(processors) < ranks_on_this_host(launcher).size();
 }
 
 }  // namespace verbatim::system

@@ -19,7 +19,8 @@ std::vector<int> ranks_on_this_host(const Launcher& launcher);
 Mapping share_within_host(Launcher& launcher, std::string_view name, std::size_t size,
                           const std::function<void(const Mapping&)>& introduce);
 
-/// Whether this host's ranks outnumber the processors that they may use between them. All ranks call this together.
+/// Whether this host's ranks outnumber the processors that their masks and their CPU quota let them use.
+/// All ranks call this together.
 bool is_host_crowded(Launcher& launcher);
 
 }  // namespace verbatim::system

@@ -20,6 +20,7 @@ namespace {
 class LoneRank final : public Launcher {
  public:
   std::string_view name() const override { return "none"; }
+  pid_t process() const override { return 0; }
   int rank() const override { return 0; }
   int size() const override { return 1; }
   int app_number() override { return 0; }

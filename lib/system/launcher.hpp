@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -24,6 +26,8 @@ class Launcher {
   virtual ~Launcher() = default;
 
   virtual std::string_view name() const = 0;
+  /// The process on this host from which the ranks descend, even if scripts lie between. 0 if there is none in sight.
+  virtual pid_t process() const = 0;
   virtual int rank() const = 0;
   virtual int size() const = 0;
   /// Which of the programs on the launcher's command line this is.

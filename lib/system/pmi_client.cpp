@@ -1,6 +1,7 @@
 #include "lib/system/pmi_client.hpp"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <cstdio>
 #include <map>
@@ -27,6 +28,12 @@ class PmiClient final : public Launcher {
   }
 
   std::string_view name() const override { return "PMI-1"; }
+  pid_t process() const override {
+    ucred maker{};
+    socklen_t length = sizeof maker;
+    ::getsockopt(channel_.descriptor(), SOL_SOCKET, SO_PEERCRED, &maker, &length);
+    return maker.pid;
+  }
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   int app_number() override { return parse_int(require("cmd=get_appnum", "appnum")["appnum"]).value_or(0); }

@@ -3,11 +3,13 @@
 #include <pmix.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <future>
 #include <stdexcept>
 
+#include "lib/system/files.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::system {
@@ -26,6 +28,19 @@ using Allocated = std::unique_ptr<T, void (*)(void*)>;
 
 std::string name_of(std::string_view key) { return "verbatim." + std::string(key); }
 
+/// PMIx does not name the launcher's process, but it is the nearest ancestor that was not started as part of the job.
+pid_t ancestor_outside(const std::string& job) {
+  for (pid_t ancestor = ::getppid();;) {
+    const std::string folder = "/proc/" + std::to_string(ancestor);
+    const std::string environment = read_file(folder + "/environ");
+    if (std::ranges::count(split(environment, '\0'), "PMIX_NAMESPACE=" + job) == 0) return ancestor;
+    // The name in brackets is followed by the state and the parent.
+    const std::string status = read_file(folder + "/stat");
+    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+    ancestor = fields.size() > 1 ? parse_int(fields[1]).value_or(0) : 0;
+  }
+}
+
 class PmixClient final : public Launcher {
  public:
   PmixClient() {
@@ -35,6 +50,7 @@ class PmixClient final : public Launcher {
   }
 
   std::string_view name() const override { return "PMIx"; }
+  pid_t process() const override { return ancestor_outside(self_.nspace); }
   int rank() const override { return static_cast<int>(self_.rank); }
   int size() const override { return size_; }
   int app_number() override { return static_cast<int>(get(self_.rank, PMIX_APPNUM)->data.uint32); }

@@ -4,6 +4,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "lib/system/files.hpp"
+#include "lib/system/host_memory.hpp"
 #include "lib/system/launcher.hpp"
 
 int main(int argc, char** argv) {
@@ -12,12 +14,14 @@ int main(int argc, char** argv) {
   const auto launcher = Launcher::connect(Settings::from_environment());
   launcher->barrier({});
   if (action == "greet") std::printf("%d app %d\n", launcher->rank(), launcher->app_number());
+  if (action == "crowded") std::puts(is_host_crowded(*launcher) ? "crowded" : "roomy");
+  if (action == "launcher")
+    std::printf("%s", read_file("/proc/" + std::to_string(launcher->process()) + "/comm").c_str());
   if (launcher->rank() == 1) {
     if (action == "crash") ::raise(SIGKILL);
     if (action == "abort") launcher->abort(7);
     if (action == "leave") return 0;
   }
-  if (action == "wait") ::pause();
   launcher->barrier({});
   launcher->finalize();
   if (action == "fail-late") {

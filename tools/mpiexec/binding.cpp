@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "lib/system/cpu_quota.hpp"
+
 namespace verbatim::tools {
 namespace {
 
@@ -62,6 +64,8 @@ std::vector<CpuSet> plan_bindings(const Options& options, int ranks) {
   return options.bind_to == BindTo::share ? even_shares(ranks) : one_each(level, ranks);
 }
 
-int count_allowed_cores() { return std::max(1, static_cast<int>(allowed(Level::core).size())); }
+int count_allowed_cores() {
+  return std::max(1, static_cast<int>(system::within_cpu_quota(allowed(Level::core).size())));
+}
 
 }  // namespace verbatim::tools

@@ -53,7 +53,7 @@ class SharedMemory final : public Transport {
     for (std::size_t seat = 0; seat < ranks_.size(); ++seat) seats_[ranks_[seat] - ranks_.front()] = seat;
     first_rank_ = ranks_.front();
     own_seat_ = seat_of(PeerId{launcher.rank()});
-    if (settings.kernel_copy) admit_descendants_of(getppid());
+    if (settings.kernel_copy) admit_descendants_of(launcher.process());
     memory_ = system::share_within_host(launcher, "shm", segment_.size(), [&](const system::Mapping& memory) {
       segment_.set_memory(memory.data());
       Desk& desk = segment_.desk(own_seat_);

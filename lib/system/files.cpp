@@ -1,0 +1,21 @@
+#include "lib/system/files.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+
+#include "lib/system/descriptor.hpp"
+
+namespace verbatim::system {
+
+std::string read_file(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string contents;
+  std::array<char, 4096> chunk;
+  for (ssize_t got = 0; file && (got = ::read(file.get(), chunk.data(), chunk.size())) > 0;) {
+    contents.append(chunk.data(), got);
+  }
+  return contents;
+}
+
+}  // namespace verbatim::system
