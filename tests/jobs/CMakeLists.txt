@@ -14,6 +14,28 @@ foreach(program late_receiver no_receiver)
 endforeach()
 add_test(NAME job.messages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/messages_test ${PROJECT_BINARY_DIR})
 
+foreach(transport shm tcp)
+  add_test(NAME job.long_wait_sleeps_on_${transport}
+    COMMAND mpiexec --timeout 60 -genv VERBATIM_TRANSPORT ${transport} -n 2 $<TARGET_FILE:endings> long_wait_sleeps)
+endforeach()
+add_test(NAME job.kills COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kills_test $<TARGET_FILE:mpiexec> $<TARGET_FILE:endings> 20)
+
+add_executable(footprint footprint.cpp)
+add_executable(kept_types kept_types.cpp)
+add_executable(transpose_example ${PROJECT_SOURCE_DIR}/docs/examples/transpose.c)
+foreach(program footprint kept_types transpose_example)
+  target_link_libraries(${program} PRIVATE mpi_abi)
+endforeach()
+add_executable(without_kernel_copy without_kernel_copy.cpp)
+add_test(NAME job.memory_after_init COMMAND mpiexec --timeout 60 -n 8 $<TARGET_FILE:footprint> init)
+add_test(NAME job.memory_of_128_ranks COMMAND mpiexec --timeout 60 -n 128 $<TARGET_FILE:footprint> pairs)
+add_test(NAME job.kept_types COMMAND kept_types)
+add_test(NAME job.confined COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/confined_test ${PROJECT_BINARY_DIR})
+set_tests_properties(job.kills job.memory_after_init job.memory_of_128_ranks job.kept_types job.confined
+  PROPERTIES LABELS unsanitized TIMEOUT 300)
+add_test(NAME job.container COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/container_test ${PROJECT_BINARY_DIR})
+set_tests_properties(job.container PROPERTIES LABELS "long;root" TIMEOUT 300)
+
 set(example ${PROJECT_SOURCE_DIR}/docs/examples/column.c)
 add_executable(column_example ${example})
 target_link_libraries(column_example PRIVATE mpi_abi)

@@ -1,6 +1,7 @@
 // Programs whose point is how the job ends, or what the process must never do. Each needs a job of its own.
 #include <mpi.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,6 +54,27 @@ bool cancel_with_peer_in_finalize() {
   int cancelled = 0;
   MPI_Test_cancelled(&status, &cancelled);
   return cancelled != 0;
+}
+
+/// Large and small messages flow until something kills the job.
+bool endless() {
+  std::vector<int> data(1 << 17);
+  while (true) MPI_Allreduce(MPI_IN_PLACE, data.data(), 1 << 17, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+}
+
+/// A rank that spun would never block, and one that dozed briefly would block thousands of times.
+bool long_wait_sleeps() {
+  const auto times_blocked = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+  };
+  MPI_Barrier(MPI_COMM_WORLD);
+  const long before = times_blocked();
+  if (rank == 0) sleep(1);
+  MPI_Barrier(MPI_COMM_WORLD);
+  const long blocked = times_blocked() - before;
+  return rank == 0 || (blocked > 5 && blocked < 200);
 }
 
 long allocations = 0;
@@ -115,6 +137,8 @@ int main(int argc, char** argv) {
                                                    {"freed_requests", freed_requests},
                                                    {"cancel_with_peer_in_finalize", cancel_with_peer_in_finalize},
                                                    {"small_messages_are_quiet", small_messages_are_quiet},
+                                                   {"endless", endless},
+                                                   {"long_wait_sleeps", long_wait_sleeps},
                                                    {"bad_rank", bad_rank},
                                                    {"unsupported_twice", unsupported_twice}};
   MPI_Init(&argc, &argv);
