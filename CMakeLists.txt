@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(Verbatim VERSION 0.1.0 DESCRIPTION "An MPI library for RDMA clusters" LANGUAGES C CXX)
 
-option(BUILD_TESTING "Build the tests and microbenchmarks, which need Catch2 and Google Benchmark" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and microbenchmarks, which need Catch2 and Google Benchmark" OFF)
+else()
+  # In a project that has fetched this one, the option asks for that project's tests.
+  set(BUILD_TESTING OFF)
+endif()
 set(VERBATIM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,6 +28,8 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+# On a cluster, hwloc and PMIx often come from modules, which need not be loaded again to run a job.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
@@ -37,7 +44,12 @@ add_subdirectory(lib/collectives)
 add_subdirectory(lib/runtime)
 add_subdirectory(lib/api)
 add_subdirectory(tools)
-add_subdirectory(bench)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+  add_subdirectory(tools/packaging)
+endif()
+add_library(Verbatim::mpi ALIAS mpi_abi)
+add_executable(Verbatim::mpiexec ALIAS mpiexec)
 
 if(BUILD_TESTING)
   enable_testing()

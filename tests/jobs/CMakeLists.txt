@@ -22,8 +22,9 @@ add_test(NAME job.kills COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kills_test $<TARGET_
 
 add_executable(footprint footprint.cpp)
 add_executable(kept_types kept_types.cpp)
+add_executable(column_example ${PROJECT_SOURCE_DIR}/docs/examples/column.c)
 add_executable(transpose_example ${PROJECT_SOURCE_DIR}/docs/examples/transpose.c)
-foreach(program footprint kept_types transpose_example)
+foreach(program footprint kept_types column_example transpose_example)
   target_link_libraries(${program} PRIVATE mpi_abi)
 endforeach()
 add_executable(without_kernel_copy without_kernel_copy.cpp)
@@ -35,12 +36,6 @@ set_tests_properties(job.kills job.memory_after_init job.memory_of_128_ranks job
   PROPERTIES LABELS unsanitized TIMEOUT 300)
 add_test(NAME job.container COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/container_test ${PROJECT_BINARY_DIR})
 set_tests_properties(job.container PROPERTIES LABELS "long;root" TIMEOUT 300)
-
-set(example ${PROJECT_SOURCE_DIR}/docs/examples/column.c)
-add_executable(column_example ${example})
-target_link_libraries(column_example PRIVATE mpi_abi)
-add_test(NAME job.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test ${PROJECT_BINARY_DIR} ${example})
-set_tests_properties(job.install PROPERTIES LABELS unsanitized)
 
 foreach(ranks 2 3)
   add_test(NAME bench.validate_on_${ranks}

@@ -4,6 +4,8 @@ set -uo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
+# The seconds after which a command counts as hung.
+patience=60
 
 fail() {
   echo "FAILED at line ${BASH_LINENO[-2]}: $*"
@@ -13,7 +15,7 @@ fail() {
 # expect STATUS PATTERN COMMAND...: the pattern, a glob, must match all that the command prints.
 expect() {
   local output status
-  output=$(timeout -k 5 60 "${@:3}" 2>&1)
+  output=$(timeout -k 5 "$patience" "${@:3}" 2>&1)
   status=$?
   # shellcheck disable=SC2053
   [[ $status == "$1" && $output == $2 ]] || fail "${*:3}"$'\n'"exited with $status and printed: $output"

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the tests of installation share: a user's project in the scratch folder, and ways to build and run it.
+tree=$(realpath "$(dirname "$0")/../..")
+# shellcheck source=../tools/expect.sh
+source "$tree/tests/tools/expect.sh"
+unset LD_LIBRARY_PATH
+cp -r "$tree/tests/install/project" "$tree/docs/examples/transpose.c" .
+mv transpose.c project
+transposed='3 ranks transposed the matrix with 0 wrong elements'
+
+# expect_ours PREFIX PROGRAM: it loads that prefix's library and no other MPI, and works.
+expect_ours() {
+  local loaded
+  loaded=$(ldd "$2" | sed -n 's/^\tlibmpi.* => \(.*\) (0x.*/\1/p')
+  [[ $loaded -ef $1/lib/libmpi_abi.so.1 ]] || fail "$2 loads $loaded"
+  expect 0 "$transposed" "$1/bin/mpiexec" -n 3 "$2"
+}
+
+# build_in_every_way PREFIX: each build system is told only what the manual says.
+build_in_every_way() {
+  local prefix=$1 work name flags
+  work=$(mktemp -d -p .)
+
+  expect 0 '*' cmake -G Ninja -S project -B "$work/cmake" -DMPI_HOME="$prefix"
+  expect 0 '*' cmake --build "$work/cmake"
+  expect 0 "*$transposed*" ctest --test-dir "$work/cmake" --verbose
+  expect_ours "$prefix" "$work/cmake/transpose"
+
+  for name in verbatim mpi mpi-c mpi-cxx; do
+    flags=$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs $name)
+    expect 0 '' sh -c "cc project/transpose.c -o $work/$name $flags"
+    expect_ours "$prefix" "$work/$name"
+  done
+
+  expect 0 '*' env PKG_CONFIG_PATH="$prefix/lib/pkgconfig" meson setup "$work/meson" project
+  expect 0 '*' env PATH="$prefix/bin:$PATH" meson setup -Dmethod=config-tool "$work/meson-mpicc" project
+  for name in meson meson-mpicc; do
+    expect 0 '*' ninja -C "$work/$name"
+    expect_ours "$prefix" "$work/$name/transpose"
+  done
+
+  cp -r project "$work/autoconf"
+  expect 0 '*' env -C "$work/autoconf" PATH="$prefix/bin:$PATH" sh -c 'autoconf && ./configure CC=mpicc && make'
+  expect_ours "$prefix" "$work/autoconf/transpose"
+
+  expect 0 '' cc project/transpose.c -o "$work/by-hand" -I"$prefix/include" -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lmpi
+  expect_ours "$prefix" "$work/by-hand"
+}
