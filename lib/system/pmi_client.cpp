@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <cstdio>
 #include <map>
 #include <stdexcept>
 
+#include "lib/system/errors.hpp"
 #include "lib/system/host_map.hpp"
 #include "lib/system/pmi_wire.hpp"
 #include "lib/system/text.hpp"
@@ -63,7 +63,7 @@ class PmiClient final : public Launcher {
   void finalize() override { require("cmd=finalize", "finalize_ack"); }
 
   [[noreturn]] void abort(int exit_status) override {
-    std::fflush(nullptr);
+    deliver_output();
     // Leaving at once could make the launcher report a lost rank instead of this status.
     if (channel_.send("cmd=abort exitcode=" + std::to_string(exit_status))) wait_for_input(1000);
     ::_exit(exit_status);

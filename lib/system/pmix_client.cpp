@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <future>
 #include <stdexcept>
 
+#include "lib/system/errors.hpp"
 #include "lib/system/files.hpp"
 #include "lib/system/text.hpp"
 
@@ -91,7 +91,7 @@ class PmixClient final : public Launcher {
   void finalize() override { check(PMIx_Finalize(nullptr, 0), "cannot take leave of the launcher"); }
 
   [[noreturn]] void abort(int exit_status) override {
-    std::fflush(nullptr);
+    deliver_output();
     PMIx_Abort(exit_status, "a rank has ended the job", nullptr, 0);
     ::_exit(exit_status);
   }
