@@ -17,14 +17,18 @@ add_test(NAME job.messages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/messages_test ${P
 foreach(transport shm tcp)
   add_test(NAME job.long_wait_sleeps_on_${transport}
     COMMAND mpiexec --timeout 60 -genv VERBATIM_TRANSPORT ${transport} -n 2 $<TARGET_FILE:endings> long_wait_sleeps)
+  add_test(NAME job.few_fetches_on_${transport}
+    COMMAND mpiexec --timeout 60 -genv VERBATIM_TRANSPORT ${transport} -n 32 $<TARGET_FILE:fetches>)
+  set_tests_properties(job.few_fetches_on_${transport} PROPERTIES LABELS unsanitized)
 endforeach()
 add_test(NAME job.kills COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kills_test $<TARGET_FILE:mpiexec> $<TARGET_FILE:endings> 20)
 
+add_executable(fetches fetches.cpp)
 add_executable(footprint footprint.cpp)
 add_executable(kept_types kept_types.cpp)
 add_executable(column_example ${PROJECT_SOURCE_DIR}/docs/examples/column.c)
 add_executable(transpose_example ${PROJECT_SOURCE_DIR}/docs/examples/transpose.c)
-foreach(program footprint kept_types column_example transpose_example)
+foreach(program fetches footprint kept_types column_example transpose_example)
   target_link_libraries(${program} PRIVATE mpi_abi)
 endforeach()
 add_executable(without_kernel_copy without_kernel_copy.cpp)

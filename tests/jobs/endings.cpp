@@ -56,6 +56,11 @@ bool cancel_with_peer_in_finalize() {
   return cancelled != 0;
 }
 
+bool call_rank_0() {
+  if (rank == 1) return MPI_Send(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_WORLD) == MPI_SUCCESS;
+  return MPI_Recv(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+}
+
 /// Large and small messages flow until something kills the job.
 bool endless() {
   std::vector<int> data(1 << 17);
@@ -137,6 +142,7 @@ int main(int argc, char** argv) {
                                                    {"freed_requests", freed_requests},
                                                    {"cancel_with_peer_in_finalize", cancel_with_peer_in_finalize},
                                                    {"small_messages_are_quiet", small_messages_are_quiet},
+                                                   {"call_rank_0", call_rank_0},
                                                    {"endless", endless},
                                                    {"long_wait_sleeps", long_wait_sleeps},
                                                    {"bad_rank", bad_rank},

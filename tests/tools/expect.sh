@@ -12,11 +12,11 @@ fail() {
   exit 1
 }
 
-# expect STATUS PATTERN COMMAND...: the pattern, a glob, must match all that the command prints.
+# expect STATUS PATTERN COMMAND...: both are globs, and the pattern must match all that the command prints.
 expect() {
   local output status
   output=$(timeout -k 5 "$patience" "${@:3}" 2>&1)
   status=$?
   # shellcheck disable=SC2053
-  [[ $status == "$1" && $output == $2 ]] || fail "${*:3}"$'\n'"exited with $status and printed: $output"
+  [[ $status == $1 && $output == $2 ]] || fail "${*:3}"$'\n'"exited with $status and printed: $output"
 }
