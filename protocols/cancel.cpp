@@ -12,6 +12,7 @@ void Engine::cancel(Send& send) {
       if (arrival.own_send != &send) continue;
       matcher_.forget(arrival);
       arrivals_.destroy(arrival);
+      tell_cancelled(send);
       send.done = send.cancelled = true;
     }
     return;
@@ -19,6 +20,7 @@ void Engine::cancel(Send& send) {
   if (!peer.waiting_sends.is_member(send)) return;
   if (&send == &peer.waiting_sends.front() && peer.eager_out.is_under_way()) return;
   peer.waiting_sends.remove(send);
+  tell_cancelled(send);
   send.done = send.cancelled = true;
 }
 
@@ -69,6 +71,7 @@ void Engine::finish_cancel(Receive& receive) {
   matcher_.unpost(receive);
   receive.message = {};
   if (receive.whole) unpack_whole_copy(receive);
+  tell_cancelled(receive);
   receive.done = receive.cancelled = true;
 }
 

@@ -14,4 +14,9 @@ inline constexpr std::array<std::string_view, 4> protocol_names{"eager", "hybrid
 enum class Scheme : std::uint8_t { pipeline, gather, scatter, direct, whole, none };
 inline constexpr std::array<std::string_view, 5> scheme_names{"pipeline", "gather", "scatter", "direct", "whole"};
 
+constexpr std::string_view name_of(Protocol protocol) { return protocol_names.at(static_cast<std::size_t>(protocol)); }
+constexpr std::string_view name_of(Scheme scheme) {
+  return scheme == Scheme::none ? "contiguous" : scheme_names.at(static_cast<std::size_t>(scheme));
+}
+
 }  // namespace verbatim::protocols

@@ -7,11 +7,6 @@
 namespace verbatim::protocols {
 namespace {
 
-/// Drops what lies past the end of the buffer. The receive reports the truncation.
-void store(const Buffer& buffer, std::size_t at, std::span<const std::byte> data) {
-  if (at < buffer.size()) buffer.unpack(at, data.first(std::min(data.size(), buffer.size() - at)));
-}
-
 Scheme scheme_of(const Send& send) {
   if (send.whole) return Scheme::whole;
   return send.buffer.is_contiguous() ? Scheme::none : Scheme::pipeline;
@@ -22,18 +17,23 @@ Scheme scheme_of(const Send& send) {
 bool Engine::start_eager(Peer& peer, Send& send) {
   const std::size_t size = send.buffer.size();
   const std::size_t length = std::min(size, fragment_size(peer.costs(), size));
-  const bool is_short = length == size && !send.synchronous;
+  const bool is_short = length == size && !send.synchronous && !is_observed_;
   const std::size_t header_size = is_short ? sizeof(Envelope) : sizeof(EagerStartPacket);
   std::byte* space = peer.transport->reserve_packet(peer.id, header_size + length);
   if (!space) return false;
 
-  const Id acknowledge = send.synchronous ? make_outbound(peer, send, Protocol::eager).id : Id::none;
+  Id acknowledge = Id::none;
+  if (send.synchronous) {
+    Outbound& outbound = make_outbound(peer, send, Protocol::eager);
+    outbound.plan.scheme = scheme_of(send);
+    acknowledge = outbound.id;
+  }
   const EagerStartPacket header{
       {is_short ? Kind::eager : Kind::eager_start, send.selector.context, send.selector.tag, send.source_rank},
       size,
       acknowledge};
   std::memcpy(space, &header, header_size);
-  send.buffer.pack(0, {space + header_size, length});
+  pack(send, 0, {space + header_size, length}, Via::packet);
   peer.transport->send_packet(peer.id, header_size + length, Ordering::among_packets);
 
   peer.credit -= charge_for(size);
@@ -50,13 +50,20 @@ bool Engine::continue_eager(Peer& peer, Send& send) {
     std::byte* space = peer.transport->reserve_packet(peer.id, sizeof(DataPacket) + length);
     if (!space) return false;
     new (space) DataPacket{.offset = progress.at, .length = length};
-    send.buffer.pack(progress.at, {space + sizeof(DataPacket), length});
+    pack(send, progress.at, {space + sizeof(DataPacket), length}, Via::packet);
     peer.transport->send_packet(peer.id, sizeof(DataPacket) + length, Ordering::among_packets);
     progress.at += length;
     something_happened_ = true;
   }
+  if (is_observed_ && !send.synchronous) tell_sent(peer, send, Protocol::eager, scheme_of(send));
   send.done = !send.synchronous;
   return true;
+}
+
+/// Drops what lies past the end of the buffer. The receive reports the truncation.
+void Engine::store(const Receive& receive, std::size_t at, std::span<const std::byte> data, Via via) {
+  const std::size_t capacity = receive.buffer.size();
+  if (at < capacity) unpack(receive, at, data.first(std::min(data.size(), capacity - at)), via);
 }
 
 void Engine::on_eager(Peer& peer, const Envelope& envelope, std::span<const std::byte> data) {
@@ -64,7 +71,9 @@ void Engine::on_eager(Peer& peer, const Envelope& envelope, std::span<const std:
     if (receive->advert) [[unlikely]]
       waste_advert(peer, *receive);
     receive->message = {envelope.source_rank, envelope.tag, data.size()};
-    store(receive->buffer, 0, data);
+    // An observed sender makes no such packets, so there is nobody to tell.
+    if (receive->buffer.size() > 0)
+      receive->buffer.unpack(0, data.first(std::min(data.size(), receive->buffer.size())));
     return finish_eager(peer, *receive, Id::none);
   }
   Arrival& arrival = keep_unexpected(peer, envelope, data.size());
@@ -79,11 +88,13 @@ void Engine::on_eager_start(Peer& peer, const EagerStartPacket& packet, std::spa
   if (Receive* receive = match(peer, packet.envelope)) {
     if (receive->advert) waste_advert(peer, *receive);
     receive->message = {packet.envelope.source_rank, packet.envelope.tag, packet.size};
+    receive->checksum = peer.checksum_in;
     peer.eager_receive = receive;
     ++unfinished_matches_;
   } else {
     peer.eager_arrival = &keep_unexpected(peer, packet.envelope, packet.size);
     peer.eager_arrival->data = blocks_.take(packet.size);
+    peer.eager_arrival->checksum = peer.checksum_in;
     peer.eager_arrival->acknowledge = packet.acknowledge;
   }
   on_eager_data(peer, data);
@@ -94,7 +105,7 @@ void Engine::on_eager_data(Peer& peer, std::span<const std::byte> data) {
   expect((peer.eager_receive || peer.eager_arrival) && data.size() <= progress.size - progress.at,
          "data came past the end of an eager message");
   if (peer.eager_receive) {
-    store(peer.eager_receive->buffer, progress.at, data);
+    store(*peer.eager_receive, progress.at, data, Via::packet);
   } else {
     std::ranges::copy(data, peer.eager_arrival->data.get() + progress.at);
   }
@@ -110,7 +121,7 @@ void Engine::on_eager_data(Peer& peer, std::span<const std::byte> data) {
 
 void Engine::receive_unexpected_eager(Peer& peer, Receive& receive, Arrival& arrival) {
   const bool is_partial = peer.eager_arrival == &arrival;
-  store(receive.buffer, 0, {arrival.data.get(), is_partial ? peer.eager_in.at : arrival.message.size});
+  store(receive, 0, {arrival.data.get(), is_partial ? peer.eager_in.at : arrival.message.size}, Via::memory);
   blocks_.give_back(std::move(arrival.data), arrival.message.size);
   if (!is_partial) return finish_eager(peer, receive, arrival.acknowledge);
   peer.eager_arrival = nullptr;
@@ -119,8 +130,8 @@ void Engine::receive_unexpected_eager(Peer& peer, Receive& receive, Arrival& arr
 }
 
 void Engine::finish_eager(Peer& peer, Receive& receive, Id acknowledge) {
-  if (receive.whole) [[unlikely]]
-    unpack_whole_copy(receive);
+  if (has_extra_steps_) [[unlikely]]
+    conclude(receive);
   repay_credit(peer, receive.message.size);
   if (acknowledge == Id::none) {
     receive.done = true;

@@ -8,7 +8,11 @@
 
 namespace verbatim::protocols {
 
-Engine::Engine(EngineOptions options) : peers_(options.ranks), options_(std::move(options)) {
+Engine::Engine(EngineOptions options)
+    : peers_(options.ranks),
+      is_observed_(!options.observers.empty()),
+      has_extra_steps_(is_observed_ || options.preferences.scheme == Scheme::whole),
+      options_(std::move(options)) {
   for (Transport* transport : options_.transports) {
     Route& route = routes_.emplace_back();
     route.transport = transport;
@@ -36,18 +40,17 @@ Peer& Engine::meet(PeerId id) {
 
   const Costs& costs = route.costs;
   const std::optional<Protocol> forced = preferences().protocol;
-  if (!forced || forced == Protocol::eager) {
+  if (!is_observed_ && (!forced || forced == Protocol::eager)) {
     peer.short_limit = std::min(costs.eager_limit, fragment_size(costs, 0)) + 1;
   }
-  if (options_.adverts && !forced) peer.min_advert = costs.eager_limit + 1;
-  if (options_.adverts && forced == Protocol::receiver) peer.min_advert = 1;
+  if (options_.adverts) peer.min_advert = smallest_advert(costs, preferences());
   return peer;
 }
 
 void Engine::start(Send& send) {
   send.done = send.cancelled = false;
   send.whole.reset();
-  if (wants_whole_copy(send)) use_whole_copy(send, Side::sender);
+  if (has_extra_steps_) prepare(send);
   Peer& peer = peer_of(send.selector.peer);
   if (peer.is_self()) return send_to_self(peer, send);
 
@@ -70,6 +73,7 @@ void Engine::start_waiting_sends(Peer& peer) {
 
 /// Returns false if the send must stay at the head of its queue for want of room.
 bool Engine::start_protocol(Peer& peer, Send& send) {
+  if (send.checksum != peer.checksum_out && !announce_checksum(peer, send)) return false;
   const Advert* advert = peer.book.find(send.selector.context, send.selector.tag);
   SendFacts facts{.size = send.buffer.size(),
                   .contiguous = send.buffer.is_contiguous(),
@@ -95,12 +99,15 @@ bool Engine::start_protocol(Peer& peer, Send& send) {
 
 void Engine::start(Receive& receive, Arrival& set_aside) {
   receive.done = receive.cancelled = false;
-  if (wants_whole_copy(receive)) use_whole_copy(receive, Side::receiver);
+  if (has_extra_steps_) {
+    prepare(receive);
+    receive.checksum = set_aside.checksum;
+  }
   receive.message = set_aside.message;
   if (set_aside.offer) {
     accept_offer(*set_aside.offer, receive);
   } else if (set_aside.own_send) {
-    receive_from_self(receive, *set_aside.own_send);
+    receive_from_self(receive, *set_aside.own_send, Protocol::sender);
   } else {
     receive_unexpected_eager(peer_of(set_aside.selector.peer), receive, set_aside);
   }
@@ -161,6 +168,7 @@ void Engine::on_packet(PeerId from, std::span<const std::byte> bytes) {
     case Kind::revoke: return on_revoke(peer, read_header<AdvertNoticePacket>(bytes).receive);
     case Kind::revoked: return on_revoked(peer, read_header<AdvertNoticePacket>(bytes).receive);
     case Kind::relied: return note_reliance(peer);
+    case Kind::checksum: peer.checksum_in = read_header<ChecksumPacket>(bytes).checksum; return;
     case Kind::credit: return on_credit(peer, read_header<CreditPacket>(bytes));
   }
   throw ProtocolError("a packet is of no known kind");

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "protocols/matcher.hpp"
+#include "protocols/observer.hpp"
 #include "protocols/operations.hpp"
 #include "protocols/packets.hpp"
 #include "protocols/peer.hpp"
@@ -29,6 +30,8 @@ struct EngineOptions {
   std::function<Transport&(PeerId)> transport_for;
   /// Nanoseconds on a monotonic clock.
   std::function<std::int64_t()> now;
+  /// With any, no message takes the short paths, which tell nobody.
+  std::vector<Observer*> observers;
 
   Preferences preferences;
   std::optional<std::size_t> eager_limit;
@@ -79,6 +82,9 @@ class Engine final : private Events {
   static constexpr std::int64_t charge_for(std::size_t size) { return static_cast<std::int64_t>(2 * size + 256); }
 
  private:
+  /// Where packed bytes lie: in a packet, or in memory of this rank's.
+  enum class Via { packet, memory };
+
   // engine.cpp
   Peer& peer_of(PeerId id) { return peers_[index_of(id)] ? *peers_[index_of(id)] : meet(id); }
   Peer& meet(PeerId id);
@@ -104,7 +110,7 @@ class Engine final : private Events {
 
   // self.cpp
   void send_to_self(Peer& self, Send& send);
-  void receive_from_self(Receive& receive, Send& send);
+  void receive_from_self(Receive& receive, Send& send, Protocol protocol);
 
   // eager.cpp
   bool start_eager(Peer& peer, Send& send);
@@ -112,6 +118,7 @@ class Engine final : private Events {
   void on_eager(Peer& peer, const Envelope& envelope, std::span<const std::byte> data);
   void on_eager_start(Peer& peer, const EagerStartPacket& packet, std::span<const std::byte> data);
   void on_eager_data(Peer& peer, std::span<const std::byte> data);
+  void store(const Receive& receive, std::size_t at, std::span<const std::byte> data, Via via);
   void receive_unexpected_eager(Peer& peer, Receive& receive, Arrival& arrival);
   void finish_eager(Peer& peer, Receive& receive, Id acknowledge);
 
@@ -194,8 +201,30 @@ class Engine final : private Events {
   void on_layout(Peer& peer, const LayoutPacket& packet, std::span<const std::byte> part);
 
   // whole.cpp
-  static void use_whole_copy(Operation& operation, Side side);
-  static void unpack_whole_copy(Receive& receive);
+  void use_whole_copy(Operation& operation, Side side);
+  void unpack_whole_copy(Receive& receive);
+
+  // observation.cpp. The first three also take the steps of the whole scheme, so that one test skips both.
+  void prepare(Send& send);
+  void prepare(Receive& receive);
+  void conclude(Receive& receive);
+  void tell_sent(const Peer& peer, const Send& send, Protocol protocol, Scheme scheme);
+  void tell_cancelled(const Operation& operation);
+  void tell_transfer(const Operation& operation);
+  void pack_observed(const Operation& send, std::size_t at, std::span<std::byte> packed, Via via);
+  void unpack_observed(const Operation& receive, std::size_t at, std::span<const std::byte> packed, Via via);
+  bool announce_checksum(Peer& peer, const Send& send);
+
+  void pack(const Operation& send, std::size_t at, std::span<std::byte> packed, Via via) {
+    if (is_observed_) [[unlikely]]
+      return pack_observed(send, at, packed, via);
+    send.buffer.pack(at, packed);
+  }
+  void unpack(const Operation& receive, std::size_t at, std::span<const std::byte> packed, Via via) {
+    if (is_observed_) [[unlikely]]
+      return unpack_observed(receive, at, packed, via);
+    receive.buffer.unpack(at, packed);
+  }
 
   const Preferences& preferences() const { return options_.preferences; }
   bool wants_whole_copy(const Operation& operation) const {
@@ -205,6 +234,8 @@ class Engine final : private Events {
   std::vector<std::unique_ptr<Peer>> peers_;
   List<Peer> busy_peers_;
   bool something_happened_ = false;
+  bool is_observed_;
+  bool has_extra_steps_;  ///< Operations need `prepare` and `conclude`.
   Matcher matcher_;
   PostedList posted_for_any_peer_;
   EngineOptions options_;
@@ -248,8 +279,8 @@ inline void Engine::start(Receive& receive) {
     return start(receive, *arrival);
   }
   receive.done = receive.cancelled = false;
-  if (wants_whole_copy(receive)) [[unlikely]]
-    use_whole_copy(receive, Side::receiver);
+  if (has_extra_steps_) [[unlikely]]
+    prepare(receive);
   if (receive.selector.peer == any_peer) return matcher_.post(receive, posted_for_any_peer_);
   Peer& peer = peer_of(receive.selector.peer);
   matcher_.post(receive, peer.posted);

@@ -13,7 +13,7 @@ bool Engine::start_hybrid(Peer& peer, Send& send) {
   StagingLease copy(*peer.transport, peer.transport->acquire_staging(peer.id, size));
   if (!copy) return false;
   peer.credit -= charge_for(0);
-  send.buffer.pack(0, {copy->data, size});
+  pack(send, 0, {copy->data, size}, Via::memory);
 
   Outbound& outbound = make_outbound(peer, send, Protocol::hybrid);
   if (!send.buffer.is_contiguous()) outbound.plan.scheme = Scheme::scatter;
@@ -23,6 +23,7 @@ bool Engine::start_hybrid(Peer& peer, Send& send) {
   outbound.copy = std::move(copy);
   send_offer(outbound, make_offer(outbound, Kind::hybrid_offer));
 
+  if (is_observed_) tell_sent(peer, send, Protocol::hybrid, outbound.scheme());
   outbound.send = nullptr;
   complete_after_backlog(peer, send);
   return true;

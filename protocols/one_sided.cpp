@@ -52,7 +52,8 @@ std::size_t Engine::post_piece(Rendezvous& rendezvous, std::size_t length, Stagi
 
   Peer& peer = *rendezvous.peer;
   const bool is_write = rendezvous.side == Side::sender;
-  if (staging && is_write) rendezvous.buffer.pack(rendezvous.next, {staging->data, local.bytes});
+  if (staging && is_write) pack(operation_of(rendezvous), rendezvous.next, {staging->data, local.bytes}, Via::memory);
+  if (is_observed_) tell_transfer(operation_of(rendezvous));
   Piece& piece = pieces_.make();
   const Transfer transfer{.local = std::span(local_ranges_).first(local.ranges),
                           .remote = std::span(remote_ranges_).first(remote.ranges),
@@ -101,13 +102,14 @@ void Engine::on_transfer_done(Token token) {
   Piece& finished = *pieces_.find(static_cast<Id>(token));
   finished.done = true;
   Rendezvous& rendezvous = *finished.owner;
+  if (is_observed_) tell_transfer(operation_of(rendezvous));
 
   // Pieces retire in order, so that a ring is freed from its oldest byte.
   std::size_t retired = 0;
   while (!rendezvous.pieces.empty() && rendezvous.pieces.front().done) {
     Piece& piece = rendezvous.pieces.front();
     if (piece.staging && rendezvous.side == Side::receiver) {
-      rendezvous.buffer.unpack(piece.chunk.offset, {piece.staging->data, piece.chunk.length});
+      unpack(operation_of(rendezvous), piece.chunk.offset, {piece.staging->data, piece.chunk.length}, Via::memory);
     }
     rendezvous.staged_pieces -= static_cast<bool>(piece.staging);
     retired += piece.chunk.length;

@@ -55,11 +55,14 @@ struct Operation {
   bool cancelled = false;
   Buffer buffer;
   std::unique_ptr<WholeCopy> whole;
+
+  const Buffer& callers_buffer() const { return whole ? whole->original : buffer; }
 };
 
 struct Send : Operation, Link<Send> {
-  int source_rank;           ///< The sender's rank in its communicator, for the receiver's status.
-  bool synchronous = false;  ///< Done only once a receive has matched it.
+  int source_rank;             ///< The sender's rank in its communicator, for the receiver's status.
+  bool synchronous = false;    ///< Done only once a receive has matched it.
+  std::uint64_t checksum = 0;  ///< Handed to the receive, if the engines are observed.
 };
 
 /// The two lists that a posted receive or an unexpected message is in.
@@ -69,6 +72,7 @@ struct Inbound;
 
 struct Receive : Operation, Link<BySelector>, Link<ByAge> {
   MessageInfo message;
+  std::uint64_t checksum;
   std::uint64_t posting_number;
   Inbound* advert = nullptr;
 
@@ -80,6 +84,7 @@ struct Arrival : Link<BySelector>, Link<ByAge> {
   Id id;
   Selector selector;
   MessageInfo message;
+  std::uint64_t checksum;
   Bytes data;
   Id acknowledge = Id::none;  ///< The synchronous send that waits to hear of the match.
   Inbound* offer = nullptr;

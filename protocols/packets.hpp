@@ -35,11 +35,12 @@ enum class Kind : std::uint32_t {
   relied,
   credit,
   layout,
+  checksum,
 };
 
-inline constexpr std::array<std::string_view, 17> kind_names{
-    "eager", "eager_start", "offer",   "hybrid_offer", "delivery", "data",   "invite", "grant", "moved",
-    "done",  "advert",      "dropped", "revoke",       "revoked",  "relied", "credit", "layout"};
+inline constexpr std::array<std::string_view, 18> kind_names{
+    "eager", "eager_start", "offer",   "hybrid_offer", "delivery", "data",   "invite", "grant",  "moved",
+    "done",  "advert",      "dropped", "revoke",       "revoked",  "relied", "credit", "layout", "checksum"};
 
 /// A packet that no correct peer would send.
 class ProtocolError : public std::runtime_error {
@@ -182,6 +183,13 @@ struct LayoutPacket {
   Kind kind = Kind::layout;
   std::uint32_t slot = 0;
   std::uint64_t size = 0;
+};
+
+/// The checksum of each message whose envelope follows, until the next such packet.
+struct ChecksumPacket {
+  Kind kind = Kind::checksum;
+  std::uint32_t unused = 0;
+  std::uint64_t checksum = 0;
 };
 
 }  // namespace verbatim::protocols

@@ -25,6 +25,8 @@ struct Route {
   /// The first half of the claim words serve messages, and the second half guard adverts, one for each peer.
   std::vector<std::uint32_t> free_claim_words;
   std::uint32_t next_guard_word = 0;
+
+  std::string_view name() const { return transport ? transport->name() : "self"; }
 };
 
 /// A control packet that found no room, or an operation that is done once everything before it has left.
@@ -144,6 +146,8 @@ struct Peer : Link<Peer> {
   AdvertBook book;
 
   std::unique_ptr<LayoutSlots> layouts;
+  std::uint64_t checksum_out = 0;  ///< The last that was announced to it.
+  std::uint64_t checksum_in = 0;
 };
 
 }  // namespace verbatim::protocols

@@ -29,7 +29,7 @@ bool Engine::stream(Outbound& outbound) {
     // Claiming only what there is room for means that this rank never leaves MPI owing bytes.
     const Chunk chunk = outbound.claim.take(most, outbound.size);
     new (space) DataPacket{.receive = outbound.partner, .offset = chunk.offset, .length = chunk.length};
-    outbound.buffer.pack(chunk.offset, {space + sizeof(DataPacket), chunk.length});
+    pack(*outbound.send, chunk.offset, {space + sizeof(DataPacket), chunk.length}, Via::packet);
     peer.transport->send_packet(peer.id, sizeof(DataPacket) + most, Ordering::among_packets);
     outbound.settled += chunk.length;
     peer.waiting_for_room.restart();
@@ -50,7 +50,7 @@ void Engine::on_data(Peer& peer, const DataPacket& packet, std::span<const std::
   expect(inbound && inbound->is_matched && packet.offset <= inbound->size &&
              packet.length <= inbound->size - packet.offset,
          "data came for no receive, or past its end");
-  inbound->buffer.unpack(packet.offset, data);
+  unpack(*inbound->receive, packet.offset, data, Via::packet);
   settle(*inbound, data.size());
 }
 

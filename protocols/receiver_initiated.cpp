@@ -64,6 +64,7 @@ void Engine::on_delivery(Peer& peer, const OfferPacket& packet) {
   Inbound& inbound = *receive->advert;
   peer.back_off.on_used();
   receive->message = {packet.envelope.source_rank, packet.envelope.tag, packet.size};
+  receive->checksum = peer.checksum_in;
   read_offer(inbound, packet);
   bind(inbound, *receive);
   note_reliance(peer);

@@ -92,9 +92,9 @@ void Engine::finish_if_settled(Outbound& outbound) {
     peer.route->free_claim_words.push_back(outbound.claim_word);
   }
   if (outbound.protocol != Protocol::eager) {
-    const Scheme scheme = outbound.packed_whole ? Scheme::whole : outbound.plan.scheme;
-    peer.route->statistics.count(outbound.protocol, scheme, outbound.buffer.size());
+    peer.route->statistics.count(outbound.protocol, outbound.scheme(), outbound.buffer.size());
   }
+  if (is_observed_ && outbound.send) tell_sent(peer, *outbound.send, outbound.protocol, outbound.scheme());
   if (outbound.send && outbound.receiver_is_done) {
     outbound.send->done = true;
   } else if (outbound.send) {
@@ -183,7 +183,7 @@ void Engine::settle(Inbound& inbound, std::size_t bytes) {
 
   Peer& peer = *inbound.peer;
   Receive& receive = *inbound.receive;
-  if (receive.whole) unpack_whole_copy(receive);
+  if (has_extra_steps_) conclude(receive);
   if (inbound.sender_awaits_done) {
     send_control(peer, DonePacket{.scheme = inbound.plan.scheme, .send = inbound.partner});
   }

@@ -151,6 +151,8 @@ struct Outbound : Rendezvous {
   bool is_invited = false;
   bool receiver_is_done = false;
   std::size_t unannounced = 0;  ///< Written, but the receiver has not been told.
+
+  Scheme scheme() const { return packed_whole ? Scheme::whole : plan.scheme; }
 };
 
 struct Inbound : Rendezvous {
@@ -165,5 +167,11 @@ struct Inbound : Rendezvous {
   std::size_t pinned = 0;  ///< What its advert counts against the budget.
   bool is_revoked = false;
 };
+
+/// The send or receive of a rendezvous that is moving data.
+inline const Operation& operation_of(const Rendezvous& rendezvous) {
+  if (rendezvous.side == Side::sender) return *static_cast<const Outbound&>(rendezvous).send;
+  return *static_cast<const Inbound&>(rendezvous).receive;
+}
 
 }  // namespace verbatim::protocols

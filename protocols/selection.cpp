@@ -50,11 +50,18 @@ Protocol select_protocol(const SendFacts& send, const Costs& costs, const Prefer
   return Protocol::sender;
 }
 
+std::size_t smallest_advert(const Costs& costs, const Preferences& preferences) {
+  if (!preferences.protocol) return costs.eager_limit + 1;
+  return preferences.protocol == Protocol::receiver ? 1 : SIZE_MAX;
+}
+
+bool layout_pays(std::size_t mean_block, const Costs& costs, const Preferences& preferences) {
+  return preferences.scheme ? preferences.scheme == Scheme::direct : mean_block >= costs.min_remote_block;
+}
+
 Shape shape_of(const datatype::Buffer& buffer, const Costs& costs, const Preferences& preferences) {
   Shape shape{.mean_block = buffer.mean_block(), .contiguous = buffer.is_contiguous()};
-  const bool layout_pays =
-      preferences.scheme ? preferences.scheme == Scheme::direct : shape.mean_block >= costs.min_remote_block;
-  shape.reachable = buffer.size() > 0 && (shape.contiguous || layout_pays);
+  shape.reachable = buffer.size() > 0 && (shape.contiguous || layout_pays(shape.mean_block, costs, preferences));
   return shape;
 }
 

@@ -28,6 +28,9 @@ struct SendFacts {
 
 Protocol select_protocol(const SendFacts& send, const Costs& costs, const Preferences& preferences);
 
+/// The smallest receive that is worth an advert. `SIZE_MAX` if none is.
+std::size_t smallest_advert(const Costs& costs, const Preferences& preferences);
+
 /// What matters of one side's buffer.
 struct Shape {
   std::uint64_t mean_block = 0;
@@ -37,6 +40,8 @@ struct Shape {
 
 /// The shape of a buffer, which is `reachable` if it is worth exposing.
 Shape shape_of(const datatype::Buffer& buffer, const Costs& costs, const Preferences& preferences);
+/// Whether a buffer that is not contiguous is worth exposing, with its layout.
+bool layout_pays(std::size_t mean_block, const Costs& costs, const Preferences& preferences);
 
 /// How the bytes of a matched message cross.
 enum class Path : std::uint8_t {

@@ -16,12 +16,15 @@ void Engine::on_offer(Peer& peer, const OfferPacket& packet) {
   Inbound& inbound = receive && receive->advert ? *receive->advert : make_inbound(peer);
   read_offer(inbound, packet);
   if (!receive) {
-    keep_unexpected(peer, packet.envelope, packet.size).offer = &inbound;
+    Arrival& arrival = keep_unexpected(peer, packet.envelope, packet.size);
+    arrival.offer = &inbound;
+    arrival.checksum = peer.checksum_in;
     return;
   }
   // Where the sides share the work, an advert that crossed the offer has served as an early invitation.
   if (receive->advert && !inbound.claim.is_shared()) peer.back_off.on_unused();
   receive->message = {packet.envelope.source_rank, packet.envelope.tag, packet.size};
+  receive->checksum = peer.checksum_in;
   accept_offer(inbound, *receive);
 }
 

@@ -22,7 +22,7 @@ void Engine::grant(Rendezvous& rendezvous) {
     if (is_sender) {
       const std::size_t at = rendezvous.granted % rendezvous.ring_size;
       length = std::min({length, rendezvous.peer->costs().segment, rendezvous.ring_size - at});
-      rendezvous.buffer.pack(rendezvous.granted, {rendezvous.ring->data + at, length});
+      pack(operation_of(rendezvous), rendezvous.granted, {rendezvous.ring->data + at, length}, Via::memory);
     }
     rendezvous.granted += length;
     send_control(*rendezvous.peer, GrantPacket{.to_sender = !is_sender,
@@ -56,7 +56,7 @@ void Engine::drain_ring(Inbound& inbound, std::size_t bytes) {
   const std::size_t at = inbound.settled % inbound.ring_size;
   expect(bytes <= inbound.granted - inbound.settled && bytes <= inbound.ring_size - at,
          "more was written than was granted");
-  inbound.buffer.unpack(inbound.settled, {inbound.ring->data + at, bytes});
+  unpack(*inbound.receive, inbound.settled, {inbound.ring->data + at, bytes}, Via::memory);
   const bool is_last = inbound.settled + bytes == inbound.size;
   settle(inbound, bytes);
   if (!is_last) grant(inbound);

@@ -28,6 +28,13 @@ class Statistics {
   const Tally& sent(Protocol protocol, Scheme scheme) const {
     return messages_[static_cast<std::size_t>(protocol)][static_cast<std::size_t>(scheme)];
   }
+  std::uint64_t messages() const {
+    std::uint64_t total = 0;
+    for (const auto& by_scheme : messages_) {
+      for (const Tally& tally : by_scheme) total += tally.messages;
+    }
+    return total;
+  }
   std::uint64_t control_packets(Kind kind) const { return control_[static_cast<std::size_t>(kind)]; }
 
  private:

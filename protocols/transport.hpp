@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "datatype/range.hpp"
@@ -99,6 +100,8 @@ class Transport {
   virtual ~Transport() = default;
 
   virtual std::string_view name() const = 0;
+  /// The port or address that it uses, for people. Empty if it has none.
+  virtual std::string device() const { return {}; }
   virtual const Costs& costs() const = 0;
 
   /// Lends space for a packet, aligned to 8 bytes. Null means "try again after polling": there is no room, or the

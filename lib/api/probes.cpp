@@ -19,6 +19,7 @@ bool look(int source, int tag, MPI_Comm comm, bool waits, MPI_Message* message, 
   }
 
   protocols::Engine& engine = *process().engine;
+  process().unanswered_probe = selector;
   if (waits) {
     process().wait_until([&] { return engine.probe(selector) != nullptr; });
   } else if (!engine.probe(selector)) {
@@ -27,6 +28,7 @@ bool look(int source, int tag, MPI_Comm comm, bool waits, MPI_Message* message, 
   protocols::Arrival* arrival = engine.probe(selector);
   if (message) *message = MPI_MESSAGE_NULL;
   if (!arrival) return false;
+  process().unanswered_probe.reset();
   runtime::fill(status, arrival->message);
   if (message) {
     engine.set_aside(*arrival);

@@ -91,6 +91,15 @@ class Handles {
     return object && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
   }
 
+  /// The first object of its kind that `is_wanted`. It looks at every handle.
+  template <class T>
+  T* find_if(auto is_wanted) const {
+    for (Object* object : slots_) {
+      if (object && object->kind_ == T::kind && is_wanted(static_cast<T&>(*object))) return static_cast<T*>(object);
+    }
+    return nullptr;
+  }
+
   /// The object's handle, for a callback to see. The program does not have to free it.
   template <class T>
   typename T::Handle lend(T& object) {

@@ -1,5 +1,6 @@
 add_library(verbatim_runtime STATIC
-  collective.cpp counters.cpp creation.cpp fabric.cpp messages.cpp partitioned.cpp send_buffer.cpp shutdown.cpp
-  start_up.cpp waiting.cpp)
+  check.cpp collective.cpp counters.cpp creation.cpp fabric.cpp hang_report.cpp hang_watch.cpp messages.cpp naming.cpp
+  partitioned.cpp send_buffer.cpp shutdown.cpp start_report.cpp start_up.cpp timeline.cpp trace_file.cpp waiting.cpp)
+set_source_files_properties(start_report.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(verbatim_runtime PUBLIC verbatim_collectives verbatim_system Threads::Threads)
-target_link_libraries(verbatim_runtime PRIVATE verbatim_shm verbatim_tcp verbatim_verbs)
+target_link_libraries(verbatim_runtime PRIVATE verbatim_shm verbatim_tcp verbatim_topology verbatim_verbs ${CMAKE_DL_LIBS})

@@ -12,12 +12,12 @@ using namespace protocols;
 template <class OnMessages, class OnControl>
 void for_each_counter(const Engine& engine, OnMessages on_messages, OnControl on_control) {
   for (const Route& route : engine.routes()) {
-    const std::string_view transport = route.transport ? route.transport->name() : "self";
+    const std::string_view transport = route.name();
     for (std::size_t protocol = 0; protocol < protocol_names.size(); ++protocol) {
       for (std::size_t scheme = 0; scheme <= scheme_names.size(); ++scheme) {
         const Tally& tally = route.statistics.sent(static_cast<Protocol>(protocol), static_cast<Scheme>(scheme));
-        const std::string_view scheme_name = scheme < scheme_names.size() ? scheme_names[scheme] : "contiguous";
-        if (tally.messages > 0) on_messages(transport, protocol_names[protocol], scheme_name, tally);
+        if (tally.messages > 0)
+          on_messages(transport, protocol_names[protocol], name_of(static_cast<Scheme>(scheme)), tally);
       }
     }
     for (std::size_t kind = 0; kind < kind_names.size(); ++kind) {

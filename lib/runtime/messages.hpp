@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "lib/runtime/check.hpp"
 #include "lib/runtime/endpoint.hpp"
 #include "lib/runtime/process.hpp"
 #include "lib/runtime/request.hpp"
@@ -103,15 +104,25 @@ class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
   void begin(Process& process, const Endpoint& to) {
     to.prepare(operation);
     operation.synchronous = mode == SendMode::synchronous;
+    check_ = process.check.get();
     process.engine->start(operation);
   }
   void start(Process& process) override {
     operation.cancelled = false;
+    check_ = nullptr;
     if (!try_finish_send_at_once(process, endpoint_, mode)) begin(process, endpoint_);
   }
-  void report(MPI_Status* status) override { fill(status, no_message, operation.cancelled); }
+  void report(MPI_Status* status) override {
+    // The program must leave the buffer alone until now, however early the engine was done with it.
+    if (check_) [[unlikely]]
+      std::exchange(check_, nullptr)->verify_unchanged(operation);
+    fill(status, no_message, operation.cancelled);
+  }
 
   SendMode mode = SendMode::standard;
+
+ private:
+  Check* check_ = nullptr;
 };
 
 class ReceiveRequest final : public MessageRequest<ReceiveRequest, protocols::Receive> {

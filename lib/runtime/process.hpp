@@ -15,6 +15,7 @@
 #include "lib/objects/communicator.hpp"
 #include "lib/objects/error_codes.hpp"
 #include "lib/runtime/fabric.hpp"
+#include "lib/runtime/hang_watch.hpp"
 #include "lib/runtime/lock.hpp"
 #include "lib/runtime/request.hpp"
 #include "lib/runtime/send_buffer.hpp"
@@ -23,6 +24,8 @@
 
 namespace verbatim::runtime {
 
+class Check;
+class Timeline;
 class SendRequest;
 class ReceiveRequest;
 
@@ -32,6 +35,7 @@ class Process {
  public:
   /// Makes the objects that may be used before `start`.
   Process();
+  ~Process();
 
   // start_up.cpp and shutdown.cpp
   void start(int thread_level);
@@ -43,6 +47,7 @@ class Process {
   /// Does what can be done without waiting. Returns whether anything happened.
   bool progress() {
     const bool happened = engine->progress();
+    busy_rounds_ += happened;
     return tasks_.empty() ? happened : advance_tasks() || happened;
   }
 
@@ -62,7 +67,9 @@ class Process {
 
   /// For calls that test and return. A program may spin on them, so on a crowded host they make way.
   void progress_once() {
-    if (!progress() && rounds_before_relaxing_ == 1) give_way();
+    if (progress()) return;
+    watch_for_hang();
+    if (rounds_before_relaxing_ == 1) give_way();
   }
 
   /// Runs the task's first steps now, and the rest as the rank makes progress.
@@ -77,8 +84,10 @@ class Process {
   /// The sizes of the predefined types that have no gaps, counted from `MPI_DATATYPE_NULL`. They are set only while MPI
   /// runs without the lock, so one look tells a send that it may take the shortest way.
   std::array<std::uint8_t, 256> plain_sizes{};
-  /// The function that the program called last.
+  /// The function that the thread which holds the lock called last.
   const char* current_call = "";
+  /// What the last probe looked for, unless it found it.
+  std::optional<protocols::Selector> unanswered_probe;
 
   std::vector<SendRequest*> spare_sends;
   std::vector<ReceiveRequest*> spare_receives;
@@ -89,6 +98,8 @@ class Process {
   system::Settings settings;
   std::unique_ptr<system::Launcher> launcher;
   std::optional<Fabric> fabric;
+  std::unique_ptr<Check> check;
+  std::unique_ptr<Timeline> timeline;
   int thread_level = MPI_THREAD_SINGLE;
   std::thread::id main_thread;
 
@@ -115,6 +126,11 @@ class Process {
   bool advance_tasks();
   void relax(Idleness& idleness);
   void give_way();
+  void let_threads_in(auto action);
+  void watch_for_hang() {
+    if (hang_watch_.is_on()) look_for_hang();
+  }
+  void look_for_hang();
   void sleep(std::int64_t nanoseconds);
   void dispose_of_idle_orphans();
   void make_predefined_communicators();
@@ -124,6 +140,8 @@ class Process {
   bool is_crowded_ = false;
   bool has_sleeper_ = false;
   unsigned rounds_before_relaxing_ = 1;
+  std::uint64_t busy_rounds_ = 0;
+  HangWatch hang_watch_;
   std::vector<Request*> orphans_;
   std::size_t orphans_at_next_sweep_ = 0;
 };

@@ -3,8 +3,11 @@
 #include <cstdio>
 
 #include "lib/objects/error.hpp"
+#include "lib/runtime/check.hpp"
 #include "lib/runtime/counters.hpp"
+#include "lib/runtime/hang_report.hpp"
 #include "lib/runtime/process.hpp"
+#include "lib/runtime/timeline.hpp"
 #include "lib/system/errors.hpp"
 
 namespace verbatim::runtime {
@@ -16,7 +19,10 @@ void Process::finish() {
 
   // Once every rank has passed the first barrier, every envelope has arrived, and so every match has been made.
   // After the second, every matched transfer has ended. Only then may unmatched messages and their memory go.
-  const auto keep_working = [&] { return progress(); };
+  const auto keep_working = [&] {
+    watch_for_hang();
+    return progress();
+  };
   for (int barrier = 0; barrier < 2; ++barrier) {
     while (progress()) {
     }
@@ -24,6 +30,9 @@ void Process::finish() {
     launcher->barrier(keep_working);
   }
   if (settings.stats) print_counters(*engine, launcher->rank());
+  if (settings.report_unreceived) report_unreceived(*this);
+  if (check) check->finish();
+  if (timeline) timeline->finish();
 
   dispose_of_idle_orphans();
   if (!lock.is_in_use()) plain_sizes = {};
@@ -40,6 +49,7 @@ void Process::abort(int exit_status, std::string_view message) {
   const std::string who =
       launcher ? objects::text_of("rank ", launcher->rank(), " on ", system::host_name(), ": ") : "";
   std::fflush(nullptr);
+  if (timeline) timeline->flush();
   system::warn(who + std::string(message));
   if (launcher && stage != Stage::finished) launcher->abort(exit_status);
   _exit(exit_status);

@@ -4,10 +4,14 @@
 #include "lib/objects/datatype.hpp"
 #include "lib/objects/error.hpp"
 #include "lib/objects/op.hpp"
+#include "lib/runtime/check.hpp"
 #include "lib/runtime/messages.hpp"
 #include "lib/runtime/process.hpp"
+#include "lib/runtime/start_report.hpp"
+#include "lib/runtime/timeline.hpp"
 #include "lib/system/clock.hpp"
 #include "lib/system/host_memory.hpp"
+#include "lib/system/text.hpp"
 
 namespace verbatim::runtime {
 namespace {
@@ -16,18 +20,22 @@ using namespace objects;
 
 /// The settings on which ranks must agree, as "NAME=value" lines.
 std::string shared_settings(const system::Settings& settings) {
-  const auto choice = [](const auto& value) { return value ? static_cast<long long>(*value) : -1; };
-  return text_of("VERBATIM_TRANSPORT=", choice(settings.transport), "\nVERBATIM_PROTOCOL=", choice(settings.protocol),
-                 "\nVERBATIM_SCHEME=", choice(settings.scheme),
-                 "\nVERBATIM_UNEXPECTED_BUDGET=", settings.unexpected_budget, "\n");
+  // A launcher takes only so much.
+  constexpr std::size_t longest_value = 160;
+  std::string lines;
+  for (const system::SettingDeclaration& setting : system::setting_declarations()) {
+    if (setting.must_agree) lines += text_of(setting.name, "=", setting.show(settings).substr(0, longest_value), "\n");
+  }
+  return lines;
 }
 
 void check_agreement(const std::string& own, const std::string& of_rank_0) {
-  const auto differs_at = static_cast<std::size_t>(std::ranges::mismatch(own, of_rank_0).in1 - own.begin());
-  if (differs_at == own.size()) return;
-  const std::size_t name = own.rfind("VERBATIM_", differs_at);
-  throw std::runtime_error(own.substr(name, own.find('=', name) - name) +
-                           " differs between this rank and rank 0; give all ranks the same value");
+  const auto own_lines = system::split(own, '\n');
+  const auto other_lines = system::split(of_rank_0, '\n');
+  const auto [here, there] = std::ranges::mismatch(own_lines, other_lines);
+  if (here == own_lines.end() || there == other_lines.end()) return;
+  throw std::runtime_error(text_of(here->substr(0, here->find('=')), " differs between this rank and rank 0 (", *here,
+                                   " and ", *there, "); give all ranks the same value"));
 }
 
 protocols::EngineOptions engine_options(const system::Settings& settings, const system::Launcher& launcher,
@@ -62,6 +70,8 @@ Process::Process() {
   finished_send = handles.give(*make<FinishedSend>());
 }
 
+Process::~Process() = default;
+
 void Process::start(int level) {
   settings = system::Settings::from_environment();
   launcher = system::Launcher::connect(settings);
@@ -71,7 +81,18 @@ void Process::start(int level) {
   if (launcher->rank() != 0) check_agreement(agreed, launcher->fetch(0, "settings"));
 
   fabric.emplace(settings, *launcher);
-  engine.emplace(engine_options(settings, *launcher, *fabric));
+  if (settings.report_start) report_start(*launcher, *fabric);
+  protocols::EngineOptions options = engine_options(settings, *launcher, *fabric);
+  if (settings.check) {
+    check = std::make_unique<Check>(handles, launcher->rank());
+    options.observers.push_back(check.get());
+  }
+  if (settings.trace) {
+    timeline = std::make_unique<Timeline>(*settings.trace, handles, *launcher);
+    options.observers.push_back(timeline.get());
+  }
+  engine.emplace(std::move(options));
+  hang_watch_ = HangWatch(settings.report_hang, mpiexec_deadline());
   make_predefined_communicators();
 
   thread_level = level;

@@ -6,7 +6,9 @@
 #include <array>
 
 #include "lib/objects/error.hpp"
+#include "lib/runtime/hang_report.hpp"
 #include "lib/runtime/process.hpp"
+#include "lib/runtime/timeline.hpp"
 #include "lib/system/clock.hpp"
 
 namespace verbatim::runtime {
@@ -62,12 +64,31 @@ void Process::dispose_of_idle_orphans() {
   orphans_.erase(idle.begin(), idle.end());
 }
 
+void Process::let_threads_in(auto action) {
+  const char* own_call = current_call;
+  lock.without(action);
+  current_call = own_call;
+}
+
+void Process::look_for_hang() {
+  const std::int64_t now = system::now_nanoseconds();
+  if (!hang_watch_.wants_look(now)) return;
+  // A short send needs no round of progress.
+  std::uint64_t activity = busy_rounds_;
+  for (const protocols::Route& route : engine->routes()) activity += route.statistics.messages();
+  const std::optional<std::string> occasion = hang_watch_.look(now, activity);
+  if (!occasion) return;
+  if (timeline) timeline->flush();
+  report_hang(*this, *occasion);
+}
+
 void Process::give_way() {
-  lock.without([] { sched_yield(); });
+  let_threads_in([] { sched_yield(); });
 }
 
 void Process::relax(Idleness& idleness) {
   idleness.rounds = 0;
+  watch_for_hang();
   const std::int64_t now = system::now_nanoseconds();
   if (idleness.since == 0) idleness.since = now;
   const std::int64_t waited = now - idleness.since;
@@ -85,7 +106,7 @@ void Process::relax(Idleness& idleness) {
     slow_yields = std::clamp(slow_yields + (was_slow ? 4 : -1), 0, 24);
     if (slow_yields == 24) avoids_yielding_until = now + 50 * millisecond;
   } else {
-    lock.without([] {});
+    let_threads_in([] {});
   }
 }
 
@@ -106,7 +127,7 @@ void Process::sleep(std::int64_t nanoseconds) {
   }
   const timespec timeout{0, nanoseconds};
   if (may_sleep) {
-    lock.without([&] { ppoll(descriptors.data(), count, &timeout, nullptr); });
+    let_threads_in([&] { ppoll(descriptors.data(), count, &timeout, nullptr); });
   } else {
     give_way();
   }

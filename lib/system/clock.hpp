@@ -10,4 +10,7 @@ inline std::int64_t now_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// The variable in which `mpiexec` tells its ranks when its timeout expires, on that clock.
+inline constexpr const char* deadline_variable = "MPIEXEC_DEADLINE";
+
 }  // namespace verbatim::system

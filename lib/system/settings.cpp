@@ -11,7 +11,7 @@
 namespace verbatim::system {
 namespace {
 
-// The kinds of value. Each describes itself and parses text into a field.
+// The kinds of value. Each describes itself, parses text into a field, and shows a field as text.
 
 struct Flag {
   static std::string good_values() { return "0, 1"; }
@@ -20,6 +20,7 @@ struct Flag {
     field = word == "1" || word == "on" || word == "yes" || word == "true";
     return field || word == "0" || word == "off" || word == "no" || word == "false";
   }
+  static std::string show(bool field) { return field ? "1" : "0"; }
 };
 
 struct Size {
@@ -29,6 +30,16 @@ struct Size {
     field = size.value_or(0);
     return size.has_value();
   }
+  static std::string show(std::size_t field) { return size_text(field); }
+};
+
+struct Time {
+  static std::string good_values() { return "a time such as 30, 500ms, 1.5s or 2min"; }
+  static bool parse(std::string_view text, std::chrono::milliseconds& field) {
+    field = parse_time(text).value_or(std::chrono::milliseconds{});
+    return field.count() > 0;
+  }
+  static std::string show(std::chrono::milliseconds field) { return time_text(field); }
 };
 
 template <int least, int most>
@@ -38,12 +49,24 @@ struct Number {
     field = parse_int(lower_case(text)).value_or(least - 1);
     return field >= least && field <= most;
   }
+  static std::string show(int field) { return std::to_string(field); }
 };
 
 struct Name {
   static std::string good_values() { return "a name"; }
   static bool parse(std::string_view text, std::string& field) {
     field = text;
+    return true;
+  }
+  static std::string show(const std::string& field) { return field; }
+};
+
+struct TraceFile : Name {
+  static constexpr std::string_view usual = "verbatim-trace.json";
+  static std::string good_values() { return "a file, or 1 for " + std::string(usual); }
+  static bool parse(std::string_view text, std::string& field) {
+    bool is_on = false;
+    field = Flag::parse(text, is_on) ? usual : text;
     return true;
   }
 };
@@ -61,6 +84,7 @@ struct Choice {
     field = static_cast<Enum>(found - names.begin());
     return found != names.end();
   }
+  static std::string show(auto field) { return std::string(names.at(static_cast<std::size_t>(field))); }
 };
 
 template <class Kind>
@@ -71,37 +95,67 @@ struct AutoOr {
     field.reset();
     return lower_case(text) == "auto" || Kind::parse(text, field.emplace());
   }
+  static std::string show(const auto& field) { return field ? Kind::show(*field) : "auto"; }
+};
+
+template <class Kind>
+struct OffOr {
+  static std::string good_values() { return "off, " + Kind::good_values(); }
+  template <class Value>
+  static bool parse(std::string_view text, std::optional<Value>& field) {
+    field.reset();
+    bool is_on = true;
+    return (Flag::parse(text, is_on) && !is_on) || Kind::parse(text, field.emplace());
+  }
+  static std::string show(const auto& field) { return field ? Kind::show(*field) : "off"; }
 };
 
 template <class Value>
-Value& field_of(Settings& settings, Value Settings::* member) {
+auto& field_of(auto& settings, Value Settings::* member) {
   return settings.*member;
 }
 
 template <class Value>
-Value& field_of(Settings& settings, Value VerbsSettings::* member) {
+auto& field_of(auto& settings, Value VerbsSettings::* member) {
   return settings.verbs.*member;
 }
 
-template <auto member, class Kind>
+constexpr bool same_on_all_ranks = true;
+
+template <auto member, class Kind, bool must_agree = false>
 constexpr SettingDeclaration declare(std::string_view name, std::string_view default_value, std::string_view help) {
-  return {name, default_value, help, Kind::good_values,
-          [](Settings& settings, std::string_view text) { return Kind::parse(text, field_of(settings, member)); }};
+  return {name,
+          default_value,
+          help,
+          Kind::good_values,
+          [](Settings& settings, std::string_view text) { return Kind::parse(text, field_of(settings, member)); },
+          [](const Settings& settings) { return Kind::show(field_of(settings, member)); },
+          must_agree};
 }
 
 constexpr std::array<std::string_view, 3> transport_names{"shm", "verbs", "tcp"};
 
 constexpr std::array declarations{
-    declare<&Settings::transport, AutoOr<Choice<transport_names>>>(
+    declare<&Settings::transport, AutoOr<Choice<transport_names>>, same_on_all_ranks>(
         "VERBATIM_TRANSPORT", "auto",
         "A named transport carries all traffic between ranks, or start-up fails. With auto, ranks on one host use "
         "shared memory."),
-    declare<&Settings::protocol, AutoOr<Choice<protocols::protocol_names>>>("VERBATIM_PROTOCOL", "auto",
-                                                                            "Use this protocol wherever it is legal."),
-    declare<&Settings::scheme, AutoOr<Choice<protocols::scheme_names>>>(
+    declare<&Settings::protocol, AutoOr<Choice<protocols::protocol_names>>, same_on_all_ranks>(
+        "VERBATIM_PROTOCOL", "auto", "Use this protocol wherever it is legal."),
+    declare<&Settings::scheme, AutoOr<Choice<protocols::scheme_names>>, same_on_all_ranks>(
         "VERBATIM_SCHEME", "auto", "Use this scheme for non-contiguous data wherever it is legal."),
     declare<&Settings::stats, Flag>("VERBATIM_STATS", "0",
                                     "At MPI_Finalize, print messages and bytes by transport, protocol and scheme."),
+    declare<&Settings::report_start, Flag>("VERBATIM_REPORT_START", "0",
+                                           "At MPI_Init, print the library, launcher, device and binding."),
+    declare<&Settings::report_hang, OffOr<Time>>(
+        "VERBATIM_REPORT_HANG", "off", "Print what a rank waits for, once it has made no progress for this long."),
+    declare<&Settings::report_unreceived, Flag>("VERBATIM_REPORT_UNRECEIVED", "0",
+                                                "At MPI_Finalize, print the messages that were never received."),
+    declare<&Settings::check, Flag, same_on_all_ranks>(
+        "VERBATIM_CHECK", "0", "Checksum each message, and report buffers that are misused in flight."),
+    declare<&Settings::trace, OffOr<TraceFile>, same_on_all_ranks>(
+        "VERBATIM_TRACE", "off", "Write a timeline of all messages, in Chrome's trace format."),
     declare<&Settings::adverts, Flag>("VERBATIM_ADVERTS", "1", "Receivers advert their posted buffers to senders."),
     declare<&Settings::kernel_copy, Flag>("VERBATIM_KERNEL_COPY", "1",
                                           "Shared memory may use process_vm_readv and process_vm_writev."),
@@ -109,8 +163,8 @@ constexpr std::array declarations{
                                                   "The largest message that travels in packets without a handshake."),
     declare<&Settings::hybrid_limit, AutoOr<Size>>(
         "VERBATIM_HYBRID_LIMIT", "auto", "The largest message that is copied so as not to wait for its receiver."),
-    declare<&Settings::unexpected_budget, Size>("VERBATIM_UNEXPECTED_BUDGET", "64MiB",
-                                                "The most data held for messages that arrive before their receive."),
+    declare<&Settings::unexpected_budget, Size, same_on_all_ranks>(
+        "VERBATIM_UNEXPECTED_BUDGET", "64MiB", "The most data held for messages that arrive before their receive."),
     declare<&Settings::staging_budget, Size>("VERBATIM_STAGING_BUDGET", "32MiB",
                                              "The most staging memory that a transport holds."),
     declare<&Settings::advert_budget, Size>("VERBATIM_ADVERT_BUDGET", "1GiB", "The most memory that adverts may pin."),
@@ -165,7 +219,7 @@ Settings Settings::from_entries(std::span<const std::string_view> entries) {
   for (const SettingDeclaration& declaration : declarations) assign(settings, declaration, {});
   for (const std::string_view entry : entries) {
     const std::size_t equals = entry.find('=');
-    if (!entry.starts_with("VERBATIM_") || equals == std::string_view::npos) continue;
+    if (!lower_case(entry).starts_with("verbatim_") || equals == std::string_view::npos) continue;
     const std::string_view name = entry.substr(0, equals);
     const auto declaration = std::ranges::find(declarations, name, &SettingDeclaration::name);
     if (declaration != declarations.end()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -33,6 +34,11 @@ struct Settings {
   std::optional<protocols::Protocol> protocol;
   std::optional<protocols::Scheme> scheme;
   bool stats = false;
+  bool report_start = false;
+  std::optional<std::chrono::milliseconds> report_hang;  ///< Empty for `off`.
+  bool report_unreceived = false;
+  bool check = false;
+  std::optional<std::string> trace;  ///< Empty for `off`.
   bool adverts = true;
   bool kernel_copy = true;
   std::optional<std::size_t> eager_limit;
@@ -60,6 +66,10 @@ struct SettingDeclaration {
   std::string (*good_values)();
   /// Returns false if the text is not a good value.
   bool (*assign)(Settings& settings, std::string_view text);
+  /// Its value, spelt in one way however it was typed.
+  std::string (*show)(const Settings& settings);
+  /// Whether all ranks of a job must have one value.
+  bool must_agree;
 };
 
 std::span<const SettingDeclaration> setting_declarations();

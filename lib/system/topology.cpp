@@ -37,6 +37,18 @@ CpuSet to_set(hwloc_const_bitmap_t bitmap) {
 
 }  // namespace
 
+std::string cpus_text(const CpuSet& cpus) {
+  std::string text;
+  for (const int cpu : cpus) {
+    if (!cpus.contains(cpu - 1)) {
+      text.append(text.empty() ? "" : ",").append(std::to_string(cpu));
+    } else if (!cpus.contains(cpu + 1)) {
+      text.append("-").append(std::to_string(cpu));
+    }
+  }
+  return text;
+}
+
 CpuSet allowed_cpus() {
   KernelMask mask{};
   if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) throw_errno("cannot read the processor affinity");

@@ -12,6 +12,9 @@ using CpuSet = std::set<int>;
 
 enum class Level { hwthread, core, numa, package };
 
+/// Such as "0-3,8".
+std::string cpus_text(const CpuSet& cpus);
+
 /// What this thread's affinity and cgroup allow. This alone needs no topology.
 CpuSet allowed_cpus();
 /// Returns false, with `errno` set, if the kernel refuses.

@@ -42,6 +42,35 @@ TEST_CASE("sizes take any spelling of a unit, and nothing else") {
   }
 }
 
+TEST_CASE("times are seconds unless they have a unit") {
+  for (const char* text : {"90", "90s", "90 Seconds", "1.5min", "1.5M", "90000 ms", "0.025h"}) {
+    CAPTURE(text);
+    CHECK(parse_time(text) == std::chrono::seconds(90));
+  }
+  for (const char* text : {"", "s", "-1", "nan", "inf", "1 fortnight", "1e300"}) CHECK(!parse_time(text));
+  CHECK(!parse({"VERBATIM_REPORT_HANG=0"}).report_hang);
+  CHECK(parse({"VERBATIM_REPORT_HANG=1"}).report_hang == std::chrono::seconds(1));
+}
+
+TEST_CASE("each setting takes back the value that it shows") {
+  const Settings defaults = parse({});
+  for (const SettingDeclaration& setting : setting_declarations()) {
+    Settings again;
+    CAPTURE(setting.name);
+    CHECK(setting.assign(again, setting.show(defaults)));
+    CHECK(setting.show(again) == setting.show(defaults));
+  }
+}
+
+TEST_CASE("quoted text is JSON whatever its bytes") {
+  CHECK(quoted_text("a\"\\\n\x1b") == R"("a\"\\\u000a\u001b")");
+  CHECK(quoted_text("é€😀") == "\"é€😀\"");
+  // Cut short, too long a form, and half of a surrogate pair.
+  CHECK(quoted_text("\xe2\x82") == R"("\ufffd\ufffd")");
+  CHECK(quoted_text("\xc0\xaf") == R"("\ufffd\ufffd")");
+  CHECK(quoted_text("\xed\xa0\x80") == R"("\ufffd\ufffd\ufffd")");
+}
+
 TEST_CASE("a bad value is named with the good ones") {
   CHECK_THROWS_WITH(parse({"VERBATIM_TRANSPORT=ib"}),
                     "VERBATIM_TRANSPORT is \"ib\", but its good values are: auto, shm, verbs, tcp");

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "lib/system/clock.hpp"
 #include "lib/system/errors.hpp"
 #include "lib/system/launcher.hpp"
 #include "lib/system/text.hpp"
@@ -27,6 +28,8 @@ using system::Descriptor;
 constexpr auto grace = 1s;
 /// How long an unfinished line waits before a terminal shows it as a prompt.
 constexpr auto prompt_delay = 100ms;
+/// How long ranks get after the timeout to say what they wait for.
+constexpr auto time_to_report = 500ms;
 constexpr int timeout_status = 124;
 
 Inheritance capture_inheritance() {
@@ -71,6 +74,7 @@ class Job {
  public:
   Job(const Options& options, const Inheritance& inheritance, int size) : signals_(catch_signals()), pmi_(size) {
     const auto bindings = plan_bindings(options, size);
+    if (options.timeout_seconds) deadline_ = Clock::now() + std::chrono::seconds(*options.timeout_seconds);
     for (int app_number = 0; const Program& program : options.programs) {
       for (int i = 0; i < *program.ranks; ++i) {
         const int rank = static_cast<int>(ranks_.size());
@@ -78,12 +82,12 @@ class Job {
         plan.variables.insert(options.environment.begin(), options.environment.end());
         plan.variables["PMI_RANK"] = std::to_string(rank);
         plan.variables["PMI_SIZE"] = std::to_string(size);
+        if (deadline_) plan.variables[system::deadline_variable] = std::to_string(deadline_->time_since_epoch() / 1ns);
         if (options.report_bindings) say(name_of(rank) + ' ' + describe_binding(plan.cpus));
         adopt(start_process(plan, inheritance), program, app_number, options.label);
       }
       ++app_number;
     }
-    if (options.timeout_seconds) deadline_ = Clock::now() + std::chrono::seconds(*options.timeout_seconds);
   }
 
   int run() {
@@ -255,8 +259,9 @@ class Job {
   void pass_deadline() {
     deadline_.reset();
     if (ending_) return signal_ranks(SIGKILL);
-    interrupted_ = true;
-    end(timeout_status, "the job was ended because its timeout expired");
+    if (std::exchange(interrupted_, true)) return end(timeout_status, "");
+    record(timeout_status, "the job was ended because its timeout expired");
+    deadline_ = Clock::now() + time_to_report;
   }
 
   void signal_ranks(int signal) const {

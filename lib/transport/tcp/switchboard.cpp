@@ -43,6 +43,8 @@ void watch(int epoll, int operation, int descriptor, std::uint32_t events, void*
   if (epoll_ctl(epoll, operation, descriptor, &event) != 0) system::throw_errno("cannot watch a TCP socket");
 }
 
+std::string Switchboard::address() const { return text_of(card_.address); }
+
 Switchboard::Switchboard(const system::Settings& settings, system::Launcher& launcher)
     : launcher_(launcher), listener_(new_socket()), events_(epoll_create1(EPOLL_CLOEXEC)) {
   card_.address.sin_family = AF_INET;

@@ -19,6 +19,8 @@ class Switchboard {
   /// All ranks of the job call this together.
   Switchboard(const system::Settings& settings, system::Launcher& launcher);
 
+  /// The address on which this rank listens.
+  std::string address() const;
   /// Becomes readable when `answer` has work.
   int descriptor() const { return events_.get(); }
   /// Hands over each caller that has greeted this rank rightly.

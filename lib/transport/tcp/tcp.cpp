@@ -56,6 +56,7 @@ class Tcp final : public Transport {
   }
 
   std::string_view name() const override { return "tcp"; }
+  std::string device() const override { return switchboard_.address(); }
   const Costs& costs() const override { return tcp_costs; }
 
   std::byte* reserve_packet(PeerId to, std::size_t size) override {

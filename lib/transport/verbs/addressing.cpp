@@ -67,7 +67,8 @@ std::string text_of(const ibv_gid& gid) {
   return ::inet_ntop(AF_INET6, gid.raw, text.data(), text.size());
 }
 
-/// Adds the port's endpoints, or says why it has none.
+}  // namespace
+
 std::string add_endpoints(const Port& port, const system::VerbsSettings& settings, std::vector<Endpoint>& endpoints) {
   if (settings.device && *settings.device != port.device) return "is not VERBATIM_VERBS_DEVICE=" + *settings.device;
   if (!port.defect.empty()) return port.defect;
@@ -87,8 +88,6 @@ std::string add_endpoints(const Port& port, const system::VerbsSettings& setting
   if (settings.gid_index) return "has no GID at VERBATIM_VERBS_GID_INDEX=" + std::to_string(*settings.gid_index);
   return "has no GID (give its interface an address)";
 }
-
-}  // namespace
 
 std::vector<Endpoint> usable_endpoints(std::span<const Port> ports, const system::VerbsSettings& settings) {
   if (ports.empty()) {

@@ -35,6 +35,8 @@ struct Endpoint {
   Fabric fabric;
 };
 
+/// Adds the port's endpoints, or says why it has none.
+std::string add_endpoints(const Port& port, const system::VerbsSettings& settings, std::vector<Endpoint>& endpoints);
 /// Throws `std::runtime_error`, saying what is wrong with each port, if the settings leave none that can serve.
 std::vector<Endpoint> usable_endpoints(std::span<const Port> ports, const system::VerbsSettings& settings);
 FabricList fabrics_of(std::span<const Endpoint> endpoints);

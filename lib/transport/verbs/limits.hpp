@@ -9,6 +9,8 @@
 namespace verbatim::transport::verbs {
 
 inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+/// With less locked memory than this, large messages are copied.
+inline constexpr std::size_t comfortable_lock_limit = 64U << 20U;
 
 /// How many bytes this process may register.
 std::size_t lockable_memory();

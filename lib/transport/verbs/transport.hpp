@@ -39,6 +39,7 @@ class VerbsTransport final : public protocols::Transport {
   void limit_packets(std::size_t max_packet);
 
   std::string_view name() const override { return "verbs"; }
+  std::string device() const override { return describe(device_.endpoint()); }
   const protocols::Costs& costs() const override { return costs_; }
 
   std::byte* reserve_packet(PeerId to, std::size_t size) override;

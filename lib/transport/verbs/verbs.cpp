@@ -13,7 +13,6 @@ using namespace verbs;
 
 constexpr int nobody = -1;
 constexpr std::size_t longest_report = 400;
-constexpr std::size_t comfortable_lock_limit = 64U << 20U;
 
 /// What a group of ranks has found.
 struct Survey {
