@@ -1,0 +1,98 @@
+#include <cstdio>
+#include <exception>
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+#include "include/mpi.h"
+#include "lib/system/errors.hpp"
+#include "lib/system/launcher.hpp"
+#include "lib/system/text.hpp"
+#include "tools/info/checks.hpp"
+#include "tools/info/host.hpp"
+#include "tools/info/imports.hpp"
+#include "tools/info/selection_tables.hpp"
+
+namespace verbatim::tools {
+namespace {
+
+constexpr const char* usage = R"(Usage: verbatim-info [--json] [PROGRAM]
+
+Shows what Verbatim would do on this host: its transports and RDMA ports, the processors, each setting, and the
+protocol and scheme of each kind of message. It checks the usual causes of trouble, and gives their remedies.
+
+Given a program or a shared library, it lists instead the unsupported MPI functions that it and its libraries import,
+and exits with 1 if there are any.
+
+  --json      print JSON, with each setting's good values and meaning too
+  --help      show this
+  --version   show the version
+)";
+
+Table version_table() {
+  const std::string standard = std::to_string(MPI_VERSION) + '.' + std::to_string(MPI_SUBVERSION);
+  return {"library", "Verbatim", {"version", "MPI", "host"}, {{VERBATIM_VERSION, standard, system::host_name()}}};
+}
+
+Table setting_table(const system::Settings& settings) {
+  Table table{"settings", "Settings", {"name", "value", "default", "values", "meaning", "shared"}, {}, 3};
+  const system::Settings defaults = system::Settings::from_entries({});
+  for (const system::SettingDeclaration& setting : system::setting_declarations()) {
+    table.rows.push_back({std::string(setting.name), setting.show(settings), setting.show(defaults),
+                          setting.good_values(), std::string(setting.help), setting.must_agree ? "yes" : "no"});
+  }
+  return table;
+}
+
+std::vector<Table> describe_host() {
+  const system::Settings settings = system::Settings::from_environment();
+  const std::vector<Trial> trials = try_transports(settings);
+  return {version_table(),
+          transport_table(trials, settings),
+          port_table(settings),
+          topology_table(),
+          setting_table(settings),
+          protocol_table(trials, settings),
+          scheme_table(trials, settings),
+          check_table(settings)};
+}
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) system::throw_errno("cannot write the output");
+}
+
+int run(std::span<char*> arguments) {
+  bool wants_json = false;
+  std::optional<std::string> program;
+  for (const std::string_view argument : arguments) {
+    const std::string flag = system::lower_case(argument);
+    if (flag == "--help" || flag == "-h" || flag == "--version") {
+      print(flag == "--version" ? "verbatim-info (Verbatim) " VERBATIM_VERSION "\n" : usage);
+      return 0;
+    }
+    if (flag == "--json") {
+      wants_json = true;
+    } else if (flag.starts_with('-')) {
+      throw std::runtime_error("there is no flag " + system::quoted_text(argument) + "; --help lists them");
+    } else if (program) {
+      throw std::runtime_error("give one program, without its arguments");
+    } else {
+      program = argument;
+    }
+  }
+  const std::vector<Table> tables = program ? std::vector{unsupported_import_table(*program)} : describe_host();
+  print(wants_json ? as_json(tables) : as_text(tables));
+  return program && !tables.front().rows.empty() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace verbatim::tools
+
+int main(int argc, char** argv) {
+  try {
+    return verbatim::tools::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "verbatim-info: %s\n", error.what());
+    return 2;
+  }
+}
