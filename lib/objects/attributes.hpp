@@ -35,12 +35,6 @@ struct Keyval : Object {
   Kind owner;
   std::function<int(int from, void* value, void** copied, int* keep)> copy;
   std::function<int(int from, void* value)> destroy;
-
- private:
-  template <class OwnerHandle>
-  static OwnerHandle handle_of(int number) {
-    return reinterpret_cast<OwnerHandle>(static_cast<std::uintptr_t>(number));
-  }
 };
 
 /// `owner` is the object that has these attributes. A callback that fails is thrown as its error code.

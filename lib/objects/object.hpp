@@ -10,6 +10,12 @@ namespace verbatim::objects {
 
 enum class Kind : std::uint8_t { none, communicator, datatype, errhandler, group, info, keyval, message, op, request };
 
+/// Keyvals are integers, and the other handles pointers.
+template <class Handle>
+Handle handle_of(int number) {
+  return (Handle) static_cast<std::uintptr_t>(number);
+}
+
 class Handles;
 
 /// Counts its references, without atomics: the rank's lock guards it. An object and its handle live as long as the
@@ -86,7 +92,7 @@ class Handles {
 
   template <class T>
   T* find(typename T::Handle handle) const {
-    const auto number = (std::uintptr_t)handle;  // Keyvals are integers, and the rest pointers.
+    const auto number = (std::uintptr_t)handle;
     Object* object = number < slot_count_ ? slots_[number] : nullptr;
     return object && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
   }
@@ -104,7 +110,7 @@ class Handles {
   template <class T>
   typename T::Handle lend(T& object) {
     if (object.number_ == 0) enter(object);
-    return (typename T::Handle) static_cast<std::uintptr_t>(object.number_);
+    return handle_of<typename T::Handle>(object.number_);
   }
 
   /// The object's handle, which holds it until `take_back`.

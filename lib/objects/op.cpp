@@ -7,14 +7,6 @@
 #include "lib/objects/error.hpp"
 
 namespace verbatim::objects {
-namespace {
-
-template <class Handle>
-Handle handle_of(const Object& object) {
-  return reinterpret_cast<Handle>(static_cast<std::uintptr_t>(object.number()));
-}
-
-}  // namespace
 
 void predefine_ops(Handles& handles) {
   for (MPI_Op op : {MPI_SUM, MPI_MIN, MPI_MAX, MPI_PROD, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_LAND, MPI_LOR, MPI_LXOR,
@@ -25,7 +17,7 @@ void predefine_ops(Handles& handles) {
 
 Reduction::Reduction(const Op& op, const Datatype& type) : op_(&op), type_(&type) {
   if (!op.is_predefined()) return;
-  if (type.element) kernel_ = find_reduction_kernel(handle_of<MPI_Op>(op), type.element->scalar);
+  if (type.element) kernel_ = find_reduction_kernel(handle_of<MPI_Op>(op.number()), type.element->scalar);
   if (!kernel_) {
     fail(MPI_ERR_OP, "op is not defined on ",
          type.element ? type.element->name.c_str() : "a datatype of mixed elements",
@@ -45,7 +37,7 @@ void Reduction::combine(const void* left, const void* right, void* out, std::siz
     const auto offset = static_cast<std::uintptr_t>(type_->extent) * done;
     void* in = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(left) + offset);
     void* inout = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(out) + offset);
-    auto type = handle_of<MPI_Datatype>(*type_);
+    auto type = handle_of<MPI_Datatype>(type_->number());
     if (op_->large_function) {
       auto length = static_cast<MPI_Count>(count);
       return op_->large_function(in, inout, &length, &type);

@@ -47,6 +47,8 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/suites ${CMAKE_RUNTIME_OUTPUT_DIREC
 add_lab_test(transport SUITES transport poses footprint instructions lab_limits lab_faults)
 add_lab_test(mpi SUITES mpi)
 add_lab_test(two_hosts HOSTS 2 SUITES lab_two_hosts)
+add_lab_test(three_hosts LONG HOSTS 3 SUITES lab_three_hosts)
+add_lab_test(eight_hosts LONG HOSTS 8 SUITES lab_eight_hosts)
 foreach(pose checked ordered one_entry no_inline small shallow no_userfaultfd)
   add_lab_test(mpi_${pose} LONG SUITES mpi_${pose})
 endforeach()
