@@ -68,15 +68,19 @@ std::optional<std::size_t> parse_size(std::string_view text) {
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc{}) return std::nullopt;
-  const std::string unit = lower_case(trim({end, text.data() + text.size()}));
-  if (unit.empty() || unit == "b") return number;
+  double fraction = 0;
+  const char* last = text.data() + text.size();
+  const bool has_point = end != last && *end == '.';
+  const char* unit_start = has_point ? std::from_chars(end, last, fraction, std::chars_format::fixed).ptr : end;
+  const std::string unit = lower_case(trim({unit_start, last}));
+  if (unit.empty() || unit == "b") return fraction == 0 ? std::optional(number) : std::nullopt;
 
   const std::size_t prefix = std::string_view("kmgt").find(unit.front());
   const std::string rest = unit.substr(1);
   if (prefix == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
   const std::size_t shift = 10 * (prefix + 1);
-  if (number > std::numeric_limits<std::size_t>::max() >> shift) return std::nullopt;
-  return number << shift;
+  if (number >= std::numeric_limits<std::size_t>::max() >> shift) return std::nullopt;
+  return (number << shift) + static_cast<std::size_t>(std::ldexp(fraction, static_cast<int>(shift)));
 }
 
 std::optional<std::chrono::milliseconds> parse_time(std::string_view text) {

@@ -17,7 +17,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// A whole number, in decimal or with "0x", with nothing around it.
 std::optional<int> parse_int(std::string_view text);
-/// Bytes, with an optional unit in any case. K, KB and KiB all mean 1,024; likewise M, G and T.
+/// Bytes, with an optional unit in any case. K, KB and KiB all mean 1,024; likewise M, G and T, as in "1.5G".
 std::optional<std::size_t> parse_size(std::string_view text);
 /// Seconds, which may have a fraction, or with a unit in any case: ms, s, min or h, or those spelt out.
 std::optional<std::chrono::milliseconds> parse_time(std::string_view text);

@@ -35,8 +35,9 @@ TEST_CASE("case and surrounding spaces do not matter") {
 
 TEST_CASE("sizes take any spelling of a unit, and nothing else") {
   for (const char* text : {"65536", "64K", "64k", "64KiB", "64 kb", "65536B"}) CHECK(parse_size(text) == 65536U);
+  CHECK(parse_size("1.5 MB") == 3U << 19U);
   CHECK(parse_size("3T") == std::size_t{3} << 40U);
-  for (const char* text : {"", "K", "-1", "1.5M", "64Ki", "64KK", "1 2", "16777216T", "99999999999999999999"}) {
+  for (const char* text : {"", "K", "-1", "1.5", "1.M", "64Ki", "64KK", "1 2", "16777216T", "99999999999999999999"}) {
     CAPTURE(text);
     CHECK(!parse_size(text));
   }

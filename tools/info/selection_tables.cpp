@@ -73,6 +73,8 @@ Table scheme_table(const std::vector<Trial>& trials, const system::Settings& set
     if (!trial.works) continue;
     const auto classes = block_classes(trial.costs, preferences);
     for (const BlockClass& sender : classes) {
+      // Where one length divides the blocks, none is medium.
+      if (sender.name.starts_with("medium") && trial.costs.min_gather_block >= trial.costs.min_remote_block) continue;
       std::vector<std::string>& row = table.rows.emplace_back(std::vector{trial.name, sender.name});
       for (const BlockClass& receiver : classes) {
         const Scheme sender_first = scheme_of(sender.shape, receiver.shape, Side::receiver, trial.costs, preferences);
