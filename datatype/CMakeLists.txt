@@ -1,4 +1,4 @@
-set(kernels kernels/blocks.cpp kernels/dispatch.cpp kernels/program.cpp kernels/squeeze.cpp kernels/tiles.cpp)
+set(kernels kernels/blocks.cpp kernels/dispatch.cpp kernels/program.cpp kernels/sieve.cpp kernels/squeeze.cpp kernels/tiles.cpp)
 add_library(verbatim_datatype STATIC
   array_types.cpp
   buffer.cpp
@@ -12,7 +12,7 @@ add_library(verbatim_datatype STATIC
   plan.cpp
   run_plan.cpp
   type.cpp
-  ${kernels})
+  kernels/triples.cpp ${kernels})
 # The kernels are unrolled and vectorised by hand, and their short loops are sensitive to where they start.
 set_source_files_properties(run_plan.cpp ${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize;-falign-loops=32")
 if(VERBATIM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

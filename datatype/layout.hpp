@@ -14,8 +14,8 @@ namespace verbatim::datatype {
 
 class Plan;
 
-/// The instructions that pack kernels may use.
-enum class InstructionSet { portable, avx2 };
+/// The instructions that pack kernels may use. Each includes those before it.
+enum class InstructionSet { portable, avx2, avx512 };
 
 /// The best that this processor offers.
 InstructionSet best_instruction_set();

@@ -51,8 +51,8 @@ class Planner {
     const Step*& known = block_steps_[width];
     if (known) return known;
     Step step{.kind = Step::Kind::block, .size = static_cast<std::size_t>(width)};
-    if (step.size < narrowest_block) {
-      step.program = Program::compile(std::array{Piece{0, width}}, Pass::max_moves);
+    if (step.size <= widest_programmed_block) {
+      step.program = Program::compile(std::array{Piece{0, width}}, Pass::max_moves, instructions_);
     } else {
       step.block_kernel = block_kernel(step.size, instructions_);
     }
@@ -126,7 +126,7 @@ class Planner {
     const Node* as_loop = form_.loop(piece);
     const std::size_t max_moves = as_loop && as_loop->pieces[0].is_block() ? Pass::max_moves : longest_program;
     if (std::cmp_greater(form_.blocks(piece), max_moves)) return std::nullopt;
-    return Program::compile(blocks_of(piece), max_moves);
+    return Program::compile(blocks_of(piece), max_moves, instructions_);
   }
 
   std::vector<Piece> blocks_of(const Piece& piece) const {

@@ -5,8 +5,8 @@
 namespace verbatim::datatype {
 namespace {
 
-/// From here on the C library's copy is worth its call.
-constexpr std::size_t library_block = 16384;
+/// From here on the C library's copy is worth its call, and knows whether the processor has a fast string move.
+constexpr std::size_t library_block = 4096;
 
 template <std::size_t vector, Direction direction, std::size_t bytes>
 [[gnu::always_inline]] inline void move_fixed(Address memory, Address packed) {
@@ -19,7 +19,7 @@ template <std::size_t vector, Direction direction, std::size_t bytes>
 template <std::size_t vector, Direction direction, std::size_t head, std::size_t tail = head>
 [[gnu::always_inline]] inline void move_ends(Address memory, Address packed, std::size_t bytes) {
   move_fixed<vector, direction, head>(memory, packed);
-  if constexpr (tail > 0) move_fixed<vector, direction, tail>(memory + bytes - tail, packed + bytes - tail);
+  move_fixed<vector, direction, tail>(memory + bytes - tail, packed + bytes - tail);
 }
 
 /// Copies more than 128 bytes. All stores but the first and the last are aligned.
@@ -58,6 +58,10 @@ template <std::size_t head, std::size_t tail>
 struct EqualBlocks {
   template <std::size_t vector, Direction direction, class Places>
   [[gnu::always_inline]] static void run(const std::size_t width, const Places places, Address packed) {
+    if constexpr (vector > 16 && head > 0 && direction == Direction::unpack && std::is_same_v<Places, Strided>) {
+      // Rows a multiple of a page apart all miss one cache set, and some processors then take narrow stores faster.
+      if (places.stride % 4096 == 0) return run<16, direction>(width, places, packed);
+    }
     for (std::size_t r = 0; r < places.rows; ++r) {
       const Places row = places.row(r);
       for (std::size_t i = 0; i < row.count; ++i, packed += width) {
@@ -102,8 +106,7 @@ Kernel<std::size_t> equal_blocks_from(std::size_t width, InstructionSet instruct
 }  // namespace
 
 Kernel<std::size_t> block_kernel(std::size_t width, InstructionSet instructions) {
-  if (width == narrowest_block) return dispatch<std::size_t, EqualBlocks<narrowest_block, 0>>(instructions);
-  return equal_blocks_from<narrowest_block>(width, instructions);
+  return equal_blocks_from<widest_programmed_block>(width, instructions);
 }
 
 Kernel<std::span<const Piece>> block_list_kernel(InstructionSet instructions) {

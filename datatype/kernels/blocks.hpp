@@ -9,9 +9,9 @@
 
 namespace verbatim::datatype {
 
-/// For blocks of one width, which is the kernel's shape. It must be at least `narrowest_block`.
+/// For blocks of one width, which is the kernel's shape. It must be above `widest_programmed_block`.
 Kernel<std::size_t> block_kernel(std::size_t width, InstructionSet instructions);
-inline constexpr std::size_t narrowest_block = 32;
+inline constexpr std::size_t widest_programmed_block = 32;
 
 /// For a list of blocks of any widths.
 Kernel<std::span<const Piece>> block_list_kernel(InstructionSet instructions);

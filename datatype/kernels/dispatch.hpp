@@ -34,7 +34,7 @@ struct Variants {
 template <class Shape, class Body>
 Kernel<Shape> dispatch([[maybe_unused]] InstructionSet instructions) {
 #ifdef __x86_64__
-  if (instructions == InstructionSet::avx2) return Kernel<Shape>::template of<typename Variants<Shape, Body>::Avx2>();
+  if (instructions >= InstructionSet::avx2) return Kernel<Shape>::template of<typename Variants<Shape, Body>::Avx2>();
 #endif
   return Kernel<Shape>::template of<typename Variants<Shape, Body>::Portable>();
 }

@@ -88,7 +88,8 @@ Kernel<Pass> kernel_for(std::span<const Move> moves) {
 
 }  // namespace
 
-std::optional<Program> Program::compile(std::span<const Piece> blocks, std::size_t max_moves) {
+std::optional<Program> Program::compile(std::span<const Piece> blocks, std::size_t max_moves,
+                                        InstructionSet instructions) {
   std::vector<Move> moves;
   std::size_t pitch = 0;
   for (const Piece& block : blocks) {
@@ -105,6 +106,7 @@ std::optional<Program> Program::compile(std::span<const Piece> blocks, std::size
   }
 
   Program program;
+  if (moves.size() > Pass::max_moves) program.sieve_ = Sieve::compile(blocks, moves.size(), instructions);
   std::span<Move> rest = moves;
   // The moves are shared out evenly, so that no pass of several is left with a single one.
   for (std::size_t passes = (moves.size() + Pass::max_moves - 1) / Pass::max_moves; passes > 0; --passes) {

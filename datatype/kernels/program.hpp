@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "datatype/kernels/places.hpp"
+#include "datatype/kernels/sieve.hpp"
 #include "datatype/normal_form.hpp"
 
 namespace verbatim::datatype {
@@ -29,11 +30,13 @@ struct Pass {
 };
 
 /// Copies a small shape, such as a short block or the fields of a struct, with the loads and stores that a compiler
-/// would emit for it. A shape with more moves than one pass holds takes several passes over a few places at a time.
+/// would emit for it. A shape with more moves than one pass holds takes a sieve if it can, and otherwise several
+/// passes over a few places at a time.
 class Program {
  public:
   /// Empty if the blocks need more than `max_moves`.
-  static std::optional<Program> compile(std::span<const Piece> blocks, std::size_t max_moves);
+  static std::optional<Program> compile(std::span<const Piece> blocks, std::size_t max_moves,
+                                        InstructionSet instructions);
 
   template <Direction direction, class Places>
   void run(const Places& places, Address packed) const {
@@ -44,6 +47,7 @@ class Program {
  private:
   template <Direction direction, class Places>
   [[gnu::noinline]] void run_in_batches(const Places& places, Address packed) const {
+    if (sieve_) return sieve_->kernel.run<direction>(*sieve_, places, packed);
     const std::size_t batch = batch_size(places);
     for (std::size_t row = 0; row < places.rows; ++row) {
       for (std::size_t first = 0; first < places.count; first += batch) {
@@ -59,6 +63,7 @@ class Program {
   static std::size_t batch_size(const Listed&) { return 64; }
 
   std::vector<Pass> passes_;
+  std::optional<Sieve> sieve_;
 };
 
 }  // namespace verbatim::datatype

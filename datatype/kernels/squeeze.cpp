@@ -45,7 +45,7 @@ std::size_t Squeeze::loop(const Squeeze& squeeze, Address memory, std::size_t co
 
 std::optional<Squeeze> Squeeze::compile(std::span<const Piece> blocks, std::int64_t stride,
                                         InstructionSet instructions) {
-  if (instructions != InstructionSet::avx2 || stride <= 0 || stride > std::int64_t{max_loads * vector}) {
+  if (instructions < InstructionSet::avx2 || stride <= 0 || stride > std::int64_t{max_loads * vector}) {
     return std::nullopt;
   }
   Squeeze squeeze;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "datatype/kernels/triples.hpp"
+
 namespace verbatim::datatype {
 namespace {
 
@@ -86,6 +88,7 @@ struct VectorTiles {
   static void run(const Columns& shape, const Places& cells, Address packed) {
     const Columns columns = shape;
     const Places places = cells;
+    if (width >= 4 && as_triples<direction>(columns, places, packed)) return;
     if (columns.count < side || places.count < side) {
       return CellTiles<width, false>::template run<direction>(shape, cells, packed);
     }
@@ -100,6 +103,23 @@ struct VectorTiles {
         band<direction, side>(columns, left, right, places, std::min(top, places.count - side), packed);
       }
     }
+  }
+
+  /// Returns false, having copied nothing, unless one side is an array of triples.
+  template <Direction direction, class Places>
+  static bool as_triples(const Columns& columns, const Places& rows, Address packed) {
+    constexpr bool packs = direction == Direction::pack;
+    if (rows.count == 3 && columns.pitch == 3 * width) {
+      (packs ? interleave_triples : separate_triples)(width, {rows[0], rows[1], rows[2]}, packed, columns.count);
+      return true;
+    }
+    if constexpr (std::is_same_v<Places, Strided>) {
+      if (columns.count != 3 || rows.stride != 3 * width) return false;
+      const std::array arrays{packed, packed + columns.pitch, packed + 2 * columns.pitch};
+      (packs ? separate_triples : interleave_triples)(width, arrays, rows.address, rows.count);
+      return true;
+    }
+    return false;
   }
 
   template <Direction direction, std::size_t rows, class Places>

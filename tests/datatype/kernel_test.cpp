@@ -90,6 +90,22 @@ TEST_CASE("transposes of every element width and of awkward sizes") {
   }
 }
 
+TEST_CASE("three arrays to and from one of triples") {
+  Random random(8);
+  for (const std::int64_t width : {4, 8}) {
+    for (const std::int64_t count : {2, 5, 67, 300}) {
+      check_layout(resized(hvector(3, width, count * width, basic(1)), 0, width), count, random);
+      check_layout(resized(hindexed_block(width, {0, 9000, 4000}, basic(1)), 0, width), count, random);
+      check_layout(resized(hvector(count, width, 3 * width, basic(1)), 0, width), 3, random);
+    }
+  }
+}
+
+TEST_CASE("blocks that are a page apart") {
+  Random random(9);
+  for (std::int64_t width = 33; width < 300; width += 13) check_layout(hvector(5, width, 4096, basic(1)), 1, random);
+}
+
 TEST_CASE("every permutation of the axes of a 3-D array") {
   Random random(7);
   const std::array<std::int64_t, 3> sizes{19, 33, 18};
