@@ -1,8 +1,8 @@
 // A queue of packets from one rank to another, in memory that both map.
 //
-// Each packet takes one slot, which is one cache line, so the smallest cross between cores in a single line. Larger
-// packets lie in a ring of bytes beside the slots. Only the reader's position is ever written by the reader, and the
-// writer looks at it only when the ring seems full.
+// Each packet takes one slot, which is one cache line, so the smallest cross between cores in a single line. A larger
+// packet lies in a cell if the writer has one, and otherwise in a ring of bytes beside the slots. The writer looks at
+// the reader's position only when the ring seems full.
 #pragma once
 
 #include <array>
@@ -11,9 +11,9 @@
 #include <cstdint>
 #include <span>
 
-namespace verbatim::transport::shm {
+#include "lib/transport/shm/cells.hpp"
 
-inline constexpr std::size_t cache_line = 64;
+namespace verbatim::transport::shm {
 
 struct alignas(cache_line) Slot {
   static constexpr std::size_t capacity = cache_line - 8;
@@ -23,7 +23,10 @@ struct alignas(cache_line) Slot {
   std::uint32_t size;
   union {
     std::array<std::byte, capacity> packet;
-    std::uint32_t position;  ///< In the ring of bytes, if the packet is too large for the slot.
+    struct {
+      std::ptrdiff_t cell;     ///< From the slot, since each rank maps the memory at its own address. 0 if none.
+      std::uint32_t position;  ///< Otherwise, in the ring of bytes.
+    } elsewhere;
   };
 };
 
@@ -74,19 +77,24 @@ class RingWriter : public RingEnd {
   using RingEnd::RingEnd;
 
   /// Null if the ring is full.
-  std::byte* reserve(std::size_t size) {
+  std::byte* reserve(std::size_t size, Cells& cells) {
     if (count_ - read_slots_ == shape_.slots) [[unlikely]] {
       read_slots_ = reader_->slots.load(std::memory_order_acquire);
       if (count_ - read_slots_ == shape_.slots) return nullptr;
     }
-    return size <= Slot::capacity ? next_slot().packet.data() : reserve_bytes(size);
+    if (size <= Slot::capacity) return next_slot().packet.data();
+    cell_ = cells.take();
+    return cell_ ? cell_ + lead_for(size) : reserve_bytes(size);
   }
+
+  /// For a reserved packet that is too large for its slot.
+  bool is_in_cell() const { return cell_ != nullptr; }
 
   void publish(std::size_t size) {
     Slot& slot = next_slot();
     if (size > Slot::capacity) {
-      slot.position = reserved_;
-      written_bytes_ = reserved_ + room_for(size);
+      slot.elsewhere = {cell_ ? cell_ - reinterpret_cast<std::byte*>(&slot) : 0, reserved_};
+      if (!cell_) written_bytes_ = reserved_ + room_for(size);
     }
     slot.size = static_cast<std::uint32_t>(size);
     slot.sequence.store(++count_, std::memory_order_release);
@@ -113,6 +121,7 @@ class RingWriter : public RingEnd {
   std::uint32_t read_bytes_ = 0;
   std::uint32_t written_bytes_ = 0;
   std::uint32_t reserved_ = 0;
+  std::byte* cell_ = nullptr;
 };
 
 class RingReader : public RingEnd {
@@ -128,14 +137,18 @@ class RingReader : public RingEnd {
 
   /// Lends the next packet to `consume`, then frees its space.
   template <class Consume>
-  void take(Consume consume) {
-    const Slot& slot = next_slot();
+  void take(Cells& cells, Consume consume) {
+    Slot& slot = next_slot();
     const std::uint32_t size = slot.size;
     if (size <= Slot::capacity) {
       consume(std::span(slot.packet.data(), size));
+    } else if (slot.elsewhere.cell != 0) {
+      std::byte* cell = reinterpret_cast<std::byte*>(&slot) + slot.elsewhere.cell;
+      consume(std::span(cell + lead_for(size), size));
+      cells.keep(cell);
     } else {
-      const std::uint32_t position = slot.position;
-      consume(std::span<const std::byte>(packet_at(position, size), size));
+      const std::uint32_t position = slot.elsewhere.position;
+      consume(std::span(packet_at(position, size), size));
       reader_->bytes.store(position + room_for(size), std::memory_order_release);
     }
     reader_->slots.store(++count_, std::memory_order_release);

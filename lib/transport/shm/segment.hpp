@@ -1,5 +1,5 @@
-// The layout of the memory that a host's ranks share: a desk for each rank, then a ring for each ordered pair.
-// Pages are touched only when two ranks talk, so memory grows with the pairs that do.
+// The layout of the memory that a host's ranks share: a desk and cells for each rank, then a ring for each ordered
+// pair. Pages are touched only when two ranks talk, so memory grows with the pairs that do.
 #pragma once
 
 #include <sys/types.h>
@@ -16,6 +16,8 @@
 #include "lib/transport/shm/ring.hpp"
 
 namespace verbatim::transport::shm {
+
+inline constexpr std::size_t largest_packet = (32 << 10) + cache_line;
 
 enum class Verdict : std::uint8_t { unknown, yes, no };
 
@@ -37,12 +39,17 @@ class Segment {
   explicit Segment(std::size_t seats)
       : seats_(seats),
         shape_(shape_for(seats)),
-        desk_size_(whole_pages(sizeof(Desk) + (seats + 1) * sizeof(std::uint32_t))),
+        cells_at_(whole_pages(sizeof(Desk) + (seats + 1) * sizeof(std::uint32_t))),
+        desk_size_(cells_at_ + whole_pages(Cells::dealt * max_packet())),
         ring_size_(whole_pages(shape_.memory())) {}
 
   std::size_t size() const { return seats_ * desk_size_ + seats_ * seats_ * ring_size_; }
   void set_memory(std::byte* memory) { memory_ = memory; }
   RingShape ring_shape() const { return shape_; }
+
+  std::size_t max_packet() const { return std::min<std::size_t>(shape_.bytes / 8 + cache_line, largest_packet); }
+
+  Cells deal_cells(std::size_t seat) const { return {memory_ + seat * desk_size_ + cells_at_, max_packet(), seats_}; }
 
   Desk& desk(std::size_t seat) const { return *reinterpret_cast<Desk*>(memory_ + seat * desk_size_); }
   /// The seats, plus one, of those that have begun to send to `seat`, then a zero. It polls only their rings.
@@ -66,6 +73,7 @@ class Segment {
 
   std::size_t seats_;
   RingShape shape_;
+  std::size_t cells_at_;
   std::size_t desk_size_;
   std::size_t ring_size_;
   std::byte* memory_ = nullptr;

@@ -22,11 +22,10 @@ namespace {
 using namespace protocols;
 using namespace shm;
 
-constexpr std::size_t largest_packet = (32 << 10) + cache_line;
-
-Costs costs_for(RingShape ring) {
+Costs costs_for(const Segment& segment) {
+  const RingShape ring = segment.ring_shape();
   Costs costs;
-  costs.max_packet = std::min(ring.bytes / 8 + cache_line, largest_packet);
+  costs.max_packet = segment.max_packet();
   costs.min_fragment = 4 << 10;
   // Up to here a send finishes in the ring, so there is nothing for the hybrid protocol to add.
   costs.eager_limit = std::min<std::size_t>(ring.bytes / 4, 64 << 10);
@@ -48,7 +47,7 @@ class SharedMemory final : public Transport {
         seats_(ranks_.back() - ranks_.front() + 1),
         segment_(ranks_.size()),
         outlets_(ranks_.size()),
-        costs_(costs_for(segment_.ring_shape())),
+        costs_(costs_for(segment_)),
         staging_left_(settings.staging_budget) {
     for (std::size_t seat = 0; seat < ranks_.size(); ++seat) seats_[ranks_[seat] - ranks_.front()] = seat;
     first_rank_ = ranks_.front();
@@ -63,6 +62,7 @@ class SharedMemory final : public Transport {
     });
     next_caller_ = segment_.callers(own_seat_);
     inlets_.reserve(ranks_.size());
+    cells_ = segment_.deal_cells(own_seat_);
 
     // One trial for each rank, on the next, shows both who may copy and who may be copied from.
     Desk& next = segment_.desk((own_seat_ + 1) % ranks_.size());
@@ -78,8 +78,8 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
-    std::byte* space = outlet.ring.reserve(size);
-    if (!space || !outlet.streaming.wants(size)) return space;
+    std::byte* space = outlet.ring.reserve(size, cells_);
+    if (size <= Slot::capacity || !space || outlet.ring.is_in_cell() || !outlet.streaming.wants(size)) return space;
     streamed_to_ = space - RingEnd::lead_for(size);
     return draft_.data() + RingEnd::lead_for(size);
   }
@@ -123,7 +123,7 @@ class SharedMemory final : public Transport {
       int batch = 32;
       do {
         inlet.ring.fetch_ahead();
-        inlet.ring.take([&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
+        inlet.ring.take(cells_, [&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
       } while (--batch > 0 && inlet.ring.has_packet());
       // It may be asleep for want of room.
       wake(*inlet.desk);
@@ -224,6 +224,7 @@ class SharedMemory final : public Transport {
   Segment segment_;
   system::Mapping memory_;
   std::vector<Outlet> outlets_;
+  Cells cells_;
   Outlet* reserved_ = nullptr;
   std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
   std::vector<Inlet> inlets_;
