@@ -114,17 +114,6 @@ void Engine::start(Receive& receive, Arrival& set_aside) {
   arrivals_.destroy(set_aside);
 }
 
-Receive* Engine::match(Peer& peer, const Envelope& envelope) {
-  expect(envelope.tag >= 0, "a message has a negative tag");
-  ++peer.seen;
-  // The receive that goes may have been what kept a later one from being adverted.
-  if (peer.has_held_back_adverts) [[unlikely]] {
-    peer.should_advertise = true;
-    mark_busy(peer);
-  }
-  return matcher_.take_receive({envelope.context, peer.id, envelope.tag});
-}
-
 Arrival& Engine::keep_unexpected(Peer& peer, const Envelope& envelope, std::size_t size) {
   Arrival& arrival = arrivals_.make();
   arrival.selector = {envelope.context, peer.id, envelope.tag};

@@ -252,7 +252,18 @@ class Engine final : private Events {
   std::array<Range, max_transfer_ranges> remote_ranges_;
 };
 
-// The two functions that every small message passes through are inline.
+// The functions that every small message passes through are inline.
+
+[[gnu::always_inline]] inline Receive* Engine::match(Peer& peer, const Envelope& envelope) {
+  expect(envelope.tag >= 0, "a message has a negative tag");
+  ++peer.seen;
+  // The receive that goes may have been what kept a later one from being adverted.
+  if (peer.has_held_back_adverts) [[unlikely]] {
+    peer.should_advertise = true;
+    mark_busy(peer);
+  }
+  return matcher_.take_receive({envelope.context, peer.id, envelope.tag}, peer.posted);
+}
 
 [[gnu::always_inline]] inline bool Engine::try_send_short(const Selector& to, int source_rank, const Buffer& buffer) {
   Peer* peer = peers_[index_of(to.peer)].get();

@@ -43,6 +43,13 @@ class List {
   Iterator begin() const { return Iterator(ends_.next_); }
   Iterator end() const { return Iterator(&ends_); }
 
+  /// The first of the members at the end for which `predicate` holds, or `end()`.
+  Iterator trailing(auto predicate) const {
+    Node* first = &ends_;
+    while (first->previous_ != &ends_ && predicate(static_cast<T&>(*first->previous_))) first = first->previous_;
+    return Iterator(first);
+  }
+
   void push_back(T& member) {
     Node& node = member;
     node.previous_ = ends_.previous_;

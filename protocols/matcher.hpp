@@ -18,6 +18,7 @@ class SelectorTable {
 
  public:
   bool empty() const { return size_ == 0; }
+  static bool holds(const T& entry) { return Bucket::is_member(entry); }
 
   void add(T& entry) {
     if (++size_ > buckets_.size()) [[unlikely]]
@@ -59,33 +60,31 @@ class SelectorTable {
 
 using PostedList = List<Receive, ByAge>;
 
+/// Most messages match the oldest receive that names their source. So those receives go into the table only once a
+/// message has passed the oldest by.
 class Matcher {
  public:
-  /// `by_source` lists the receives with this one's source, in the order of posting. The advert rule reads it.
+  /// `by_source` lists the receives with this one's source, in the order of posting. The advert rule reads it too.
   void post(Receive& receive, PostedList& by_source) {
     receive.posting_number = ++postings_;
-    posted_.add(receive);
     by_source.push_back(receive);
-    wildcards_ += receive.selector.has_wildcard();
+    if (receive.selector.peer == any_peer) index(receive);
   }
 
   void unpost(Receive& receive) {
-    posted_.remove(receive);
     PostedList::remove(receive);
+    if (!posted_.holds(receive)) return;
+    posted_.remove(receive);
     wildcards_ -= receive.selector.has_wildcard();
   }
 
   static bool is_posted(const Receive& receive) { return PostedList::is_member(receive); }
 
-  /// Removes and returns the earliest receive that the message matches.
-  Receive* take_receive(const Selector& message) {
-    Receive* earliest = posted_.oldest(message);
-    if (wildcards_ > 0) {
-      for (const auto& [peer, tag] : {std::pair{any_peer, message.tag}, {message.peer, any_tag}, {any_peer, any_tag}}) {
-        Receive* candidate = posted_.oldest({message.context, peer, tag});
-        if (candidate && (!earliest || candidate->posting_number < earliest->posting_number)) earliest = candidate;
-      }
-    }
+  /// Removes and returns the earliest receive that the message matches. `by_source` is that of the message's source.
+  Receive* take_receive(const Selector& message, const PostedList& by_source) {
+    if (wildcards_ == 0 && by_source.empty()) return nullptr;
+    const bool is_next = wildcards_ == 0 && by_source.front().selector.overlaps(message);
+    Receive* earliest = is_next ? &by_source.front() : search(message.context, message.peer, message.tag, by_source);
     if (earliest) unpost(*earliest);
     return earliest;
   }
@@ -113,9 +112,27 @@ class Matcher {
   const List<Arrival, ByAge>& arrivals() const { return arrivals_; }
 
  private:
+  void index(Receive& receive) {
+    posted_.add(receive);
+    wildcards_ += receive.selector.has_wildcard();
+  }
+
+  [[gnu::noinline]] Receive* search(Context context, PeerId source, int tag, const PostedList& by_source) {
+    const auto is_new = [](const Receive& receive) { return !SelectorTable<Receive>::holds(receive); };
+    for (auto receive = by_source.trailing(is_new); receive != by_source.end(); ++receive) index(*receive);
+
+    Receive* earliest = posted_.oldest({context, source, tag});
+    if (wildcards_ == 0) return earliest;
+    for (const auto& [some_peer, some_tag] : {std::pair{any_peer, tag}, {source, any_tag}, {any_peer, any_tag}}) {
+      Receive* candidate = posted_.oldest({context, some_peer, some_tag});
+      if (candidate && (!earliest || candidate->posting_number < earliest->posting_number)) earliest = candidate;
+    }
+    return earliest;
+  }
+
   SelectorTable<Receive> posted_;
   std::uint64_t postings_ = 0;
-  std::size_t wildcards_ = 0;
+  std::size_t wildcards_ = 0;  ///< In the table.
   SelectorTable<Arrival> unexpected_;
   List<Arrival, ByAge> arrivals_;
 };

@@ -10,6 +10,7 @@
 #include <array>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "payloads.hpp"
 
@@ -33,12 +34,17 @@ bool share_a_host(int rank) {
   return from_other_rank(rank, host) == host;
 }
 
-bool have_two_processors(int rank) {
-  cpu_set_t own{};
-  sched_getaffinity(0, sizeof own, &own);
-  cpu_set_t both = from_other_rank(rank, own);
-  CPU_OR(&both, &both, &own);
-  return CPU_COUNT(&both) >= 2;
+/// A processor that this rank may use, and that the other does not pick. -1 if there is none.
+int own_processor(int rank) {
+  std::array<cpu_set_t, 2> allowed{};
+  sched_getaffinity(0, sizeof(cpu_set_t), &allowed[rank]);
+  allowed[1 - rank] = from_other_rank(rank, allowed[rank]);
+  for (int first = 0; first < CPU_SETSIZE; ++first) {
+    for (int second = 0; second < CPU_SETSIZE && CPU_ISSET(first, allowed.data()); ++second) {
+      if (first != second && CPU_ISSET(second, &allowed[1])) return rank == 0 ? first : second;
+    }
+  }
+  return -1;
 }
 
 /// Rank 1 reads rank 0's buffer with one system call.
@@ -75,7 +81,11 @@ constexpr std::array<Benchmark, 1> benchmarks{{
 }  // namespace
 
 CacheLineFloor::CacheLineFloor(const Job& job) : rank_(job.rank) {
-  if (job.ranks != 2 || !share_a_host(rank_) || !have_two_processors(rank_)) return;
+  if (job.ranks >= 2 && rank_ < 2 && share_a_host(rank_)) processor_ = own_processor(rank_);
+  if (processor_ >= 0) open_line();
+}
+
+void CacheLineFloor::open_line() {
   const int own = memfd_create("floor", 0);
   const auto [process, descriptor] = from_other_rank(rank_, std::array{getpid(), own});
   const int shared =
@@ -94,12 +104,24 @@ CacheLineFloor::~CacheLineFloor() {
 }
 
 double CacheLineFloor::measure() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  // Any further ranks leave the processors to the first two.
+  if (rank_ >= 2) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   if (!counter_) return 0;
+  cpu_set_t allowed{}, only{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CPU_SET(processor_, &only);
+  sched_setaffinity(0, sizeof only, &only);
+  const double seconds = time_the_line();
+  sched_setaffinity(0, sizeof allowed, &allowed);
+  return seconds;
+}
+
+double CacheLineFloor::time_the_line() {
   // Each rank writes its own line and watches the other's, as the two directions of any transport must.
   std::atomic<std::uint64_t>& own = counter_[rank_ * 32];
   const std::atomic<std::uint64_t>& other = counter_[(1 - rank_) * 32];
   std::array<double, 5> samples{};
-  MPI_Barrier(MPI_COMM_WORLD);
   for (double& sample : samples) {
     sample = 0.5 * seconds_for_each(200, [&] {
                ++turn_;

@@ -16,11 +16,15 @@ class CacheLineFloor {
   CacheLineFloor& operator=(const CacheLineFloor&) = delete;
   ~CacheLineFloor();
 
-  /// The seconds for one cache line to cross from rank to rank. 0 unless two ranks run at once on one host.
+  /// The seconds for one cache line to cross from rank to rank. 0 unless the first two can run at once on one host.
   double measure();
 
  private:
+  void open_line();
+  double time_the_line();
+
   int rank_;
+  int processor_ = -1;
   std::atomic<std::uint64_t>* counter_ = nullptr;
   std::uint64_t turn_ = 0;
 };

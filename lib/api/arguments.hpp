@@ -65,7 +65,7 @@ inline Datatype& committed_type(MPI_Datatype handle, const char* name = "datatyp
 }
 
 [[noreturn, gnu::cold]] void fail_bad_count(MPI_Count count, const char* name);
-[[gnu::cold]] void check_special_address(const datatype::Buffer& buffer, const void* address, const Datatype& type);
+[[gnu::cold]] void check_special_address(datatype::Buffer buffer, const void* address, const Datatype& type);
 
 /// Checks that the count is not negative, and that so many elements have a size that can be counted.
 inline std::size_t checked_count(MPI_Count count, const Datatype& type, const char* name = "count") {

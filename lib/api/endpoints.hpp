@@ -36,9 +36,12 @@ static_assert(protocols::any_tag == MPI_ANY_TAG);
                                                                   int tag) {
   if (tag != MPI_ANY_TAG) check_tag(tag);
   const objects::Team team = communicator.targets(objects::Space::point_to_point);
-  if (source == MPI_ANY_SOURCE || source == MPI_PROC_NULL) return team.from_any(tag);
-  check_rank(source, team.size(), "source");
-  return team.from(source, tag);
+  protocols::Selector selector = team.from_any(tag);
+  if (source != MPI_ANY_SOURCE && source != MPI_PROC_NULL) {
+    check_rank(source, team.size(), "source");
+    selector.peer = team.members[source].peer;
+  }
+  return selector;
 }
 
 [[gnu::always_inline]] inline Endpoint origin(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,

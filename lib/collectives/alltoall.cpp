@@ -42,22 +42,25 @@ void alltoall_directly(Schedule& schedule, const Team& team, const Blocks& outgo
   constexpr int window = 16;
   const int size = team.size();
   // Step k sends to the rank k ahead and receives from the rank k behind, so no rank is everyone's target at once.
-  std::array<std::optional<Schedule::Ticket>, window> sends;
-  std::array<std::optional<Schedule::Ticket>, 2 * window> receives;
+  // A place in these is first written on its first lap, since clearing them would take longer than a small Alltoall.
+  constexpr Schedule::Ticket none = SIZE_MAX;
+  std::array<Schedule::Ticket, window> sends;
+  std::array<Schedule::Ticket, 2 * window> receives;
+  const auto take_place = [&](auto& tickets, int step) -> Schedule::Ticket& {
+    Schedule::Ticket& ticket = tickets[step % tickets.size()];
+    if (step > std::ssize(tickets) && ticket != none) schedule.wait_for(ticket);
+    return ticket = none;
+  };
   const auto post_receive = [&](int step) {
-    auto& ticket = receives[step % receives.size()];
-    if (ticket) schedule.wait_for(*ticket);
+    Schedule::Ticket& ticket = take_place(receives, step);
     const int source = team.rank - step + (step > team.rank ? size : 0);
-    ticket =
-        incoming[source].size() > 0 ? std::optional(schedule.receive(team, source, incoming[source])) : std::nullopt;
+    if (incoming[source].size() > 0) ticket = schedule.receive(team, source, incoming[source]);
   };
   const auto post_send = [&](int step) {
-    auto& ticket = sends[step % sends.size()];
-    if (ticket) schedule.wait_for(*ticket);
+    Schedule::Ticket& ticket = take_place(sends, step);
     const int target = team.rank + step - (team.rank + step >= size ? size : 0);
-    ticket = outgoing[target].size() > 0 ? std::optional(schedule.send(team, target, outgoing[target])) : std::nullopt;
+    if (outgoing[target].size() > 0) ticket = schedule.send(team, target, outgoing[target]);
   };
-
   // Receives run a window ahead of sends, so that senders find adverts and write straight into place.
   const bool is_small = incoming.is_regular() && incoming[0].size() <= largest_small_block;
   const int lead = is_small ? 0 : window;

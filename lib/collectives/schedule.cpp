@@ -26,20 +26,15 @@ void Schedule::exchange(const Team& team, int to, const Buffer& outgoing, int fr
   wait();
 }
 
-void Schedule::copy(const Buffer& from, const Buffer& to) {
-  add({.action = Action::copy, .buffer = from, .operand = copy_targets_.size()});
-  copy_targets_.push_back(to);
-}
-
 void Schedule::combine(const void* left, const void* right, void* out, std::size_t count) {
   const bool needs_detour = out == left && !reduction_->can_overwrite_left();
-  add({.action = Action::combine, .operand = combinations_.size()});
+  add(Action::combine, {}, {}, combinations_.size());
   combinations_.push_back({left, right, needs_detour ? const_cast<void*>(right) : out, count});
   if (needs_detour) copy(elements(right, 0, count), elements(out, 0, count));
 }
 
 void Schedule::call(std::function<void()> function) {
-  add({.action = Action::call, .operand = calls_.size()});
+  add(Action::call, {}, {}, calls_.size());
   calls_.push_back(std::move(function));
 }
 
@@ -69,13 +64,6 @@ void Schedule::rewind() {
   mismatch_.reset();
 }
 
-bool Schedule::advance(protocols::Engine& engine) {
-  for (; next_step_ < steps_.size(); ++next_step_) {
-    if (!run(steps_[next_step_], engine)) return false;
-  }
-  return retire_all();
-}
-
 template <class Operation>
 Operation& Schedule::Stock<Operation>::take() {
   if (idle.empty()) return *all.emplace_back(std::make_unique<Operation>());
@@ -85,7 +73,7 @@ Operation& Schedule::Stock<Operation>::take() {
 }
 
 /// Returns false if the step has to wait.
-bool Schedule::run(Step& step, protocols::Engine& engine) {
+[[gnu::always_inline]] inline bool Schedule::run(Step& step, protocols::Engine& engine) {
   const auto start = [&](auto& operation) {
     operation.selector = step.selector;
     operation.buffer = step.buffer;
@@ -94,9 +82,9 @@ bool Schedule::run(Step& step, protocols::Engine& engine) {
   };
   switch (step.action) {
     case Action::send:
-      if (!engine.try_send_short(step.selector, step.own_rank, step.buffer)) {
+      if (!engine.try_send_short(step.selector, static_cast<int>(step.operand), step.buffer)) {
         protocols::Send& send = sends_.take();
-        send.source_rank = step.own_rank;
+        send.source_rank = static_cast<int>(step.operand);
         start(send);
       }
       break;
@@ -117,6 +105,13 @@ bool Schedule::run(Step& step, protocols::Engine& engine) {
     case Action::call: calls_[step.operand](); break;
   }
   return true;
+}
+
+bool Schedule::advance(protocols::Engine& engine) {
+  for (; next_step_ < steps_.size(); ++next_step_) {
+    if (!run(steps_[next_step_], engine)) return false;
+  }
+  return retire_all();
 }
 
 /// Returns false if the step's operation is still in flight.

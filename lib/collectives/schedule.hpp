@@ -28,16 +28,19 @@ class Schedule {
 
   // Steps run in order. Sends and receives only start, and are waited for by a later step or at the end.
   Ticket send(const Team& team, int to, const Buffer& buffer) {
-    return add({.action = Action::send, .selector = team.to(to, tag_), .own_rank = team.rank, .buffer = buffer});
+    return add(Action::send, team.to(to, tag_), buffer, team.rank);
   }
   Ticket receive(const Team& team, int from, const Buffer& buffer) {
-    return add({.action = Action::receive, .selector = team.from(from, tag_), .buffer = buffer});
+    return add(Action::receive, team.from(from, tag_), buffer);
   }
-  void wait() { add({.action = Action::wait}); }
-  void wait_for(Ticket ticket) { add({.action = Action::wait_for, .operand = ticket}); }
+  void wait() { add(Action::wait, {}, {}); }
+  void wait_for(Ticket ticket) { add(Action::wait_for, {}, {}, ticket); }
   /// Sends, receives, and waits for everything.
   void exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming);
-  void copy(const Buffer& from, const Buffer& to);
+  void copy(const Buffer& from, const Buffer& to) {
+    add(Action::copy, {}, from, copy_targets_.size());
+    copy_targets_.emplace_back(to.base(), to.layout(), to.offset(), to.size());
+  }
   /// out = left op right. If `out` is `left`, then `right` must be scratch memory, and may be overwritten.
   void combine(const void* left, const void* right, void* out, std::size_t count);
   void call(std::function<void()> function);
@@ -81,9 +84,8 @@ class Schedule {
   struct Step {
     Action action;
     protocols::Selector selector{};
-    int own_rank = 0;
     Buffer buffer{};
-    std::size_t operand = 0;  ///< A ticket, or an index into the list that belongs to the action.
+    std::size_t operand = 0;  ///< A send's own rank, a ticket, or an index into the list that belongs to the action.
     protocols::Operation* started = nullptr;
   };
   struct Combination {
@@ -97,8 +99,14 @@ class Schedule {
     std::size_t size;
   };
 
-  Ticket add(const Step& step) {
-    steps_.push_back(step);
+  /// Builds the step in place, field by field. Copying one that has just been made would wait for its stores.
+  [[gnu::always_inline]] Ticket add(Action action, const protocols::Selector& selector, const Buffer& buffer,
+                                    std::size_t operand = 0) {
+    Step& step = steps_.emplace_back();
+    step.action = action;
+    step.selector = {selector.context, selector.peer, selector.tag};
+    step.buffer = buffer.slice(0, buffer.size());
+    step.operand = operand;
     return steps_.size() - 1;
   }
   bool run(Step& step, protocols::Engine& engine);
