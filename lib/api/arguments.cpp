@@ -35,8 +35,8 @@ void fail_bad_count(MPI_Count count, const char* name) {
   fail(MPI_ERR_COUNT, name, " is ", count, ", which makes more than 2^63 bytes");
 }
 
-void check_special_address(datatype::Buffer buffer, const void* address, const Datatype& type) {
-  if (buffer.size() == 0) return;
+void check_special_address(const void* address, MPI_Count count, const Datatype& type) {
+  if (count == 0 || type.size == 0) return;
   if (address == MPI_IN_PLACE) fail(MPI_ERR_BUFFER, "a buffer is MPI_IN_PLACE where that is not allowed");
   // MPI_BOTTOM is a null pointer too, but goes with a type of absolute addresses.
   if (type.true_lb == 0) fail(MPI_ERR_BUFFER, "a buffer is a null pointer, but its count is not 0");

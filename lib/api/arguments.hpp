@@ -65,7 +65,7 @@ inline Datatype& committed_type(MPI_Datatype handle, const char* name = "datatyp
 }
 
 [[noreturn, gnu::cold]] void fail_bad_count(MPI_Count count, const char* name);
-[[gnu::cold]] void check_special_address(datatype::Buffer buffer, const void* address, const Datatype& type);
+[[gnu::cold]] void check_special_address(const void* address, MPI_Count count, const Datatype& type);
 
 /// Checks that the count is not negative, and that so many elements have a size that can be counted.
 inline std::size_t checked_count(MPI_Count count, const Datatype& type, const char* name = "count") {
@@ -76,12 +76,12 @@ inline std::size_t checked_count(MPI_Count count, const Datatype& type, const ch
   return static_cast<std::size_t>(count);
 }
 
-inline datatype::Buffer buffer_of(const void* address, MPI_Count count, const Datatype& type,
+[[gnu::always_inline]] inline datatype::Buffer buffer_of(const void* address, MPI_Count count, const Datatype& type,
                                   const char* count_name = "count") {
-  const datatype::Buffer buffer = type.buffer(address, checked_count(count, type, count_name));
+  const std::size_t elements = checked_count(count, type, count_name);
   if (reinterpret_cast<std::uintptr_t>(address) <= 1) [[unlikely]]
-    check_special_address(buffer, address, type);
-  return buffer;
+    check_special_address(address, count, type);
+  return type.buffer(address, elements);
 }
 
 inline void check_rank(int rank, int size, const char* name, int error_class = MPI_ERR_RANK) {

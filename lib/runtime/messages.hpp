@@ -18,11 +18,11 @@ void send_buffered(Process& process, const Endpoint& to);
 void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
 
 /// Starts it on the message if one is given, and otherwise posts it.
-inline void start_receive(Process& process, protocols::Receive& receive, const Endpoint& from,
+[[gnu::always_inline]] inline void start_receive(Process& process, protocols::Receive& receive, const Endpoint& from,
                           protocols::Arrival* matched = nullptr) {
   // Field by field, since reading two with one load would wait for the stores that have just made them.
   receive.selector = {from.selector.context, from.selector.peer, from.selector.tag};
-  receive.buffer = from.buffer;
+  receive.buffer = from.buffer.slice(0, from.buffer.size());
   if (from.is_null) [[unlikely]] {
     receive.message = message_from_null;
     receive.done = true;
@@ -54,7 +54,7 @@ class MessageRequest : public Request {
  public:
   MessageRequest() : Request(operation.done) {}
 
-  static Derived& obtain(Process& process, const Endpoint& endpoint) {
+  [[gnu::always_inline]] static Derived& obtain(Process& process, const Endpoint& endpoint) {
     std::vector<Derived*>& spares = Derived::spares(process);
     if (spares.empty()) [[unlikely]]
       add_spare(process);

@@ -17,7 +17,7 @@
 
 namespace verbatim::transport::shm {
 
-inline constexpr std::size_t largest_packet = (32 << 10) + cache_line;
+inline constexpr std::size_t largest_packet = (64 << 10) + cache_line;
 
 enum class Verdict : std::uint8_t { unknown, yes, no };
 
