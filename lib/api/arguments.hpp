@@ -77,7 +77,7 @@ inline std::size_t checked_count(MPI_Count count, const Datatype& type, const ch
 }
 
 [[gnu::always_inline]] inline datatype::Buffer buffer_of(const void* address, MPI_Count count, const Datatype& type,
-                                  const char* count_name = "count") {
+                                                         const char* count_name = "count") {
   const std::size_t elements = checked_count(count, type, count_name);
   if (reinterpret_cast<std::uintptr_t>(address) <= 1) [[unlikely]]
     check_special_address(address, count, type);

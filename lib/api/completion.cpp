@@ -47,8 +47,8 @@ void consume(Request& /*request*/, const MPI_Request& /*handle*/) {}
   consume(request, handle);
 }
 
-/// Concludes several requests. If any fails, the call fails with `MPI_ERR_IN_STATUS`. Each status gets its own code even
-/// if none does: other libraries write it, and programs read it.
+/// Concludes several requests. If any fails, the call fails with `MPI_ERR_IN_STATUS`. Each status gets its own code
+/// even if none does: other libraries write it, and programs read it.
 class Conclusions {
  public:
   explicit Conclusions(MPI_Status* statuses) : statuses_(statuses) {}

@@ -19,7 +19,7 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
 
 /// Starts it on the message if one is given, and otherwise posts it.
 [[gnu::always_inline]] inline void start_receive(Process& process, protocols::Receive& receive, const Endpoint& from,
-                          protocols::Arrival* matched = nullptr) {
+                                                 protocols::Arrival* matched = nullptr) {
   // Field by field, since reading two with one load would wait for the stores that have just made them.
   receive.selector = {from.selector.context, from.selector.peer, from.selector.tag};
   receive.buffer = from.buffer.slice(0, from.buffer.size());

@@ -95,6 +95,10 @@ void Stream::move_to_front() {
 }
 
 bool Stream::fill() {
+  // Where two ranks called each other at once, each connection carries one direction, and the kernel would acknowledge
+  // every message by itself. It forgets this request whenever the connection has been idle.
+  constexpr int off = 0;
+  if (++fills_ % 64 == 0) setsockopt(descriptor(), IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
   // The start of a packet is copied to the front only if its end might not fit behind it.
   if (buffered().empty() || start_ + sizeof(FrameHeader) + max_packet > buffer_size) move_to_front();
   // Behind a large transfer there is often another, whose bytes should not pass through the buffer.

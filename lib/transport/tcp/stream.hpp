@@ -53,6 +53,7 @@ class Stream {
   system::Descriptor socket_;
   std::deque<Outgoing> outgoing_;
   std::size_t known_room_ = 0;
+  unsigned fills_ = 0;
   protocols::Bytes buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
