@@ -11,10 +11,10 @@
 
 #include "lib/system/errors.hpp"
 #include "lib/system/host_memory.hpp"
+#include "lib/transport/heap_staging.hpp"
 #include "lib/transport/shm/kernel_copy.hpp"
 #include "lib/transport/shm/segment.hpp"
 #include "lib/transport/shm/streaming.hpp"
-#include "protocols/pool.hpp"
 
 namespace verbatim::transport {
 namespace {
@@ -48,7 +48,7 @@ class SharedMemory final : public Transport {
         segment_(ranks_.size()),
         outlets_(ranks_.size()),
         costs_(costs_for(segment_)),
-        staging_left_(settings.staging_budget) {
+        staging_(settings.staging_budget) {
     for (std::size_t seat = 0; seat < ranks_.size(); ++seat) seats_[ranks_[seat] - ranks_.front()] = seat;
     first_rank_ = ranks_.front();
     own_seat_ = seat_of(PeerId{launcher.rank()});
@@ -97,14 +97,10 @@ class SharedMemory final : public Transport {
   void withdraw(const Exposure& /*exposure*/) override {}
 
   std::optional<Staging> acquire_staging(PeerId peer, std::size_t size) override {
-    if (size > staging_left_ || !can_reach_me(peer)) return std::nullopt;
-    staging_left_ -= size;
-    return Staging{.data = staging_.take(size).release(), .size = size};
+    std::byte* data = can_reach_me(peer) ? staging_.acquire(size) : nullptr;
+    return data ? std::optional(Staging{.data = data, .size = size}) : std::nullopt;
   }
-  void release_staging(const Staging& staging) override {
-    staging_left_ += staging.size;
-    staging_.give_back(Bytes(staging.data), staging.size);
-  }
+  void release_staging(const Staging& staging) override { staging_.release(staging); }
 
   std::size_t write(PeerId to, const Transfer& transfer) override { return copy(to, Access::write, transfer); }
   std::size_t read(PeerId from, const Transfer& transfer) override { return copy(from, Access::read, transfer); }
@@ -235,8 +231,7 @@ class SharedMemory final : public Transport {
   Costs costs_;
   Doorbell doorbell_;
   std::byte spare_byte_{};
-  BlockCache staging_;
-  std::size_t staging_left_;
+  HeapStaging staging_;
   alignas(cache_line) std::array<std::byte, largest_packet> draft_{};
 };
 

@@ -8,6 +8,7 @@
 #include <list>
 #include <system_error>
 
+#include "lib/transport/heap_staging.hpp"
 #include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/regions.hpp"
 #include "lib/transport/tcp/stream.hpp"
@@ -49,9 +50,7 @@ struct Link {
 class Tcp final : public Transport {
  public:
   Tcp(const system::Settings& settings, system::Launcher& launcher)
-      : switchboard_(settings, launcher),
-        events_(epoll_create1(EPOLL_CLOEXEC)),
-        staging_left_(settings.staging_budget) {
+      : switchboard_(settings, launcher), events_(epoll_create1(EPOLL_CLOEXEC)), staging_(settings.staging_budget) {
     watch(events_.get(), EPOLL_CTL_ADD, switchboard_.descriptor(), EPOLLIN);
   }
 
@@ -78,15 +77,13 @@ class Tcp final : public Transport {
   void withdraw(const Exposure& exposure) override { regions_.remove(exposure.key); }
 
   std::optional<Staging> acquire_staging(PeerId peer, std::size_t size) override {
-    if (size > staging_left_) return std::nullopt;
-    staging_left_ -= size;
-    std::byte* data = staging_.take(size).release();
+    std::byte* data = staging_.acquire(size);
+    if (!data) return std::nullopt;
     return Staging{data, size, regions_.add(peer, {reinterpret_cast<std::uintptr_t>(data), size}, std::nullopt)};
   }
   void release_staging(const Staging& staging) override {
     regions_.remove(staging.key);
-    staging_left_ += staging.size;
-    staging_.give_back(Bytes(staging.data), staging.size);
+    staging_.release(staging);
   }
 
   std::size_t write(PeerId to, const Transfer& transfer) override { return begin(to, FrameKind::write, transfer); }
@@ -266,8 +263,7 @@ class Tcp final : public Transport {
   bool is_attentive_ = false;
   unsigned polls_ = 0;
   Regions regions_;
-  BlockCache staging_;
-  std::size_t staging_left_;
+  HeapStaging staging_;
 };
 
 }  // namespace
