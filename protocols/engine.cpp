@@ -163,6 +163,13 @@ void Engine::on_packet(PeerId from, std::span<const std::byte> bytes) {
   throw ProtocolError("a packet is of no known kind");
 }
 
+bool Engine::is_early(PeerId from) {
+  const Peer& peer = peer_of(from);
+  // A rendezvous may be waiting for a packet behind this one.
+  return waits_in_lockstep_ > 0 && peer.posted.empty() && posted_for_any_peer_.empty() && !peer.eager_receive &&
+         inbounds_.size() == 0 && outbounds_.size() == 0;
+}
+
 void Engine::mark_busy(Peer& peer) {
   if (!busy_peers_.is_member(peer)) busy_peers_.push_back(peer);
 }

@@ -72,6 +72,19 @@ class Engine final : private Events {
   /// Whether `progress` may have work even if no transport reports anything.
   bool has_work() const { return !busy_peers_.empty(); }
 
+  /// Lives while the rank waits in a collective. Data from a peer that has run ahead is then likely to be for the next
+  /// step, and is cheaper to leave with the transport than to copy aside.
+  class InLockstep {
+   public:
+    explicit InLockstep(Engine& engine) : count_(++engine.waits_in_lockstep_) {}
+    InLockstep(const InLockstep&) = delete;
+    InLockstep& operator=(const InLockstep&) = delete;
+    ~InLockstep() { --count_; }
+
+   private:
+    int& count_;
+  };
+
   /// The last is for messages to oneself.
   const std::deque<Route>& routes() const { return routes_; }
   const Matcher& matcher() const { return matcher_; }
@@ -89,6 +102,7 @@ class Engine final : private Events {
   Peer& peer_of(PeerId id) { return peers_[index_of(id)] ? *peers_[index_of(id)] : meet(id); }
   Peer& meet(PeerId id);
   void on_packet(PeerId from, std::span<const std::byte> bytes) override;
+  bool is_early(PeerId from) override;
   void dispatch(Peer& peer, Kind kind, std::span<const std::byte> bytes);
   void mark_busy(Peer& peer);
   void advance(Peer& peer);
@@ -236,6 +250,7 @@ class Engine final : private Events {
   bool something_happened_ = false;
   bool is_observed_;
   bool has_extra_steps_;  ///< Operations need `prepare` and `conclude`.
+  int waits_in_lockstep_ = 0;
   Matcher matcher_;
   PostedList posted_for_any_peer_;
   EngineOptions options_;

@@ -87,6 +87,9 @@ class Events {
   virtual void on_packet(PeerId from, std::span<const std::byte> packet) = 0;
   /// A read's data has landed, or a write's local memory may be used again.
   virtual void on_transfer_done(Token token) = 0;
+  /// Whether data from that peer would be copied aside now, and would soon find its receive. The transport may then
+  /// keep the packet, and those behind it, for a bounded number of polls.
+  virtual bool is_early(PeerId /*from*/) { return false; }
 
  protected:
   ~Events() = default;

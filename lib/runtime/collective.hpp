@@ -40,6 +40,7 @@ class BorrowedSchedule {
 void check_sizes(const collectives::Schedule& schedule);
 
 inline void run_to_the_end(Process& process, collectives::Schedule& schedule) {
+  const protocols::Engine::InLockstep lockstep(*process.engine);
   schedule.rewind();
   process.wait_until([&] { return schedule.advance(*process.engine); });
   if (schedule.mismatch()) [[unlikely]]

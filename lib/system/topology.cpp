@@ -66,6 +66,12 @@ bool bind_to(const CpuSet& cpus) {
   return ::sched_setaffinity(0, sizeof mask, mask.data()) == 0;
 }
 
+void move_to_allowed_cpu(std::size_t index) {
+  const CpuSet allowed = allowed_cpus();
+  const int chosen = *std::next(allowed.begin(), static_cast<std::ptrdiff_t>(index % allowed.size()));
+  if (bind_to({chosen})) bind_to(allowed);
+}
+
 std::vector<CpuSet> allowed_parts(Level level) {
   constexpr std::array types{HWLOC_OBJ_PU, HWLOC_OBJ_CORE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
   const hwloc_obj_type_t type = types.at(static_cast<std::size_t>(level));

@@ -43,6 +43,8 @@ class Job final : public protocols::Events {
   PeerId right() const { return PeerId{(rank() + 1) % size()}; }
   PeerId left() const { return PeerId{(rank() + size() - 1) % size()}; }
 
+  bool finds_packets_early = false;
+
   /// Polls once, and yields if nothing happened.
   bool progress();
   void barrier();
@@ -70,6 +72,7 @@ class Job final : public protocols::Events {
  private:
   void on_packet(PeerId from, std::span<const std::byte> packet) override;
   void on_transfer_done(protocols::Token token) override;
+  bool is_early(PeerId /*from*/) override { return finds_packets_early; }
 
   system::Launcher& launcher_;
   std::unique_ptr<protocols::Transport> transport_;

@@ -1,6 +1,7 @@
 // What every transport promises about packets and sleep.
 #include <poll.h>
 
+#include <array>
 #include <chrono>
 #include <thread>
 
@@ -35,6 +36,15 @@ TEST_CASE("packets of every size arrive whole and in order") {
     CAPTURE(size);
     REQUIRE(same(job().receive(job().left()), pattern(size, size)));
   }
+}
+
+TEST_CASE("packets that stay early arrive all the same, and in order") {
+  const std::array<std::size_t, 4> sizes{job().transport().costs().max_packet, 8, job().transport().costs().max_packet,
+                                         0};
+  job().finds_packets_early = true;
+  for (const std::size_t size : sizes) job().send(job().right(), pattern(size, size));
+  for (const std::size_t size : sizes) REQUIRE(same(job().receive(job().left()), pattern(size, size)));
+  job().finds_packets_early = false;
 }
 
 TEST_CASE("a flood of mixed packets from every rank to one keeps its order") {

@@ -130,6 +130,8 @@ class RingReader : public RingEnd {
 
   bool has_packet() const { return next_slot().sequence.load(std::memory_order_acquire) == count_ + 1; }
 
+  std::size_t next_size() const { return next_slot().size; }
+
   /// In a stream, this overlaps the waits for successive lines. A slot that has not been written is cached already.
   void fetch_ahead() const {
     for (const std::uint32_t ahead : {4, 6}) __builtin_prefetch(&next_slot(ahead));

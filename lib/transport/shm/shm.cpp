@@ -114,13 +114,13 @@ class SharedMemory final : public Transport {
     if (has_chores()) [[unlikely]]
       found = do_chores(events);
     for (Inlet& inlet : inlets_) {
-      if (!inlet.ring.has_packet()) continue;
+      if (!is_ready(inlet, events)) continue;
       // A bounded batch lets the caller post the receives for what follows.
       int batch = 32;
       do {
         inlet.ring.fetch_ahead();
         inlet.ring.take(cells_, [&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
-      } while (--batch > 0 && inlet.ring.has_packet());
+      } while (--batch > 0 && is_ready(inlet, events));
       // It may be asleep for want of room.
       wake(*inlet.desk);
       found = true;
@@ -153,7 +153,23 @@ class SharedMemory final : public Transport {
     RingReader ring;
     Desk* desk;
     PeerId peer;
+    int polls_waited = 0;  ///< By early packets, since the last large one that was not early.
   };
+
+  /// A large packet that is early stays in its ring for a few polls, which often saves copying it aside.
+  static bool is_ready(Inlet& inlet, Events& events) {
+    constexpr std::size_t large = 4 << 10;
+    constexpr int most_polls = 16;
+    if (!inlet.ring.has_packet()) return false;
+    if (inlet.ring.next_size() < large) return true;
+    if (!events.is_early(inlet.peer)) {
+      inlet.polls_waited = 0;
+      return true;
+    }
+    if (inlet.polls_waited == most_polls) return true;
+    ++inlet.polls_waited;
+    return false;
+  }
 
   std::size_t seat_of(PeerId peer) const { return seats_[index_of(peer) - first_rank_]; }
 
