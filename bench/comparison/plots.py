@@ -1,6 +1,6 @@
 """Plots each library's time over Verbatim's, for the benchmarks that have several sizes."""
 
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -16,27 +16,36 @@ def short(size: float, _position: int) -> str:
     return f"{size:g}"
 
 
-def plot(medians: dict[Row, Medians], libraries: list[str], path: Path) -> None:
-    sizes = Counter((row.benchmark, row.ranks) for row in medians)
-    curves = [curve for curve, count in sizes.items() if count >= 5]
+def curves_of(medians: dict[Row, list[Medians]]) -> dict[tuple[str, int, bool], dict[int, dict[str, float]]]:
+    """Times by size and library, for each benchmark, number of ranks, and whether the cores were far apart."""
+    nearest = min((placement.floor for row in medians.values() for placement in row if placement.floor), default=0)
+    curves: dict[tuple[str, int, bool], dict[int, dict[str, float]]] = defaultdict(dict)
+    for row, placements in medians.items():
+        for placement in placements:
+            curves[row.benchmark, row.ranks, placement.floor > 2.5 * nearest][row.size] = placement.by_library
+    return {curve: sizes for curve, sizes in sorted(curves.items()) if len(sizes) >= 5}
+
+
+def plot(medians: dict[Row, list[Medians]], libraries: list[str], path: Path) -> None:
+    curves = curves_of(medians)
     if not curves:
         return
     lines = (len(curves) + 1) // 2
-    figure = Figure(figsize=(10, 3.4 * lines + 0.5), layout="constrained")
+    figure = Figure(figsize=(10, 3 * lines + 0.5), layout="constrained")
     handles = {}
-    for place, (benchmark, ranks) in enumerate(curves, 1):
+    for place, ((benchmark, ranks, is_far), sizes) in enumerate(curves.items(), 1):
         axes = figure.add_subplot(lines, 2, place)
         for index, library in enumerate(libraries):
             points = [
-                (row.size, times.by_library[library] / times.by_library["Verbatim"])
-                for row, times in medians.items()
-                if (row.benchmark, row.ranks) == (benchmark, ranks) and {library, "Verbatim"} <= times.by_library.keys()
+                (size, times[library] / times["Verbatim"])
+                for size, times in sizes.items()
+                if {library, "Verbatim"} <= times.keys()
             ]
             if points:
                 (handles[library],) = axes.plot(
                     *zip(*points, strict=True), marker="." if index else "", color=f"C{index}"
                 )
-        axes.set(title=f"{benchmark}, {ranks} ranks", ylabel="time over Verbatim's")
+        axes.set(title=f"{benchmark}, {ranks} ranks{', far apart' if is_far else ''}", ylabel="time over Verbatim's")
         axes.set_xlabel("columns" if benchmark.startswith("columns") else "bytes")
         axes.set_xscale("log", base=2)
         axes.set_yscale("log", base=2)

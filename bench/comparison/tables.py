@@ -29,19 +29,28 @@ def alike_samples(samples: list[Sample]) -> list[Sample]:
     return max(placements, key=lambda alike: (len({sample.library for sample in alike}), len(alike)))
 
 
-def medians_by_row(results: Results) -> dict[Row, Medians]:
+def medians_of(samples: list[Sample]) -> Medians:
+    times: dict[str, list[float]] = defaultdict(list)
+    for sample in samples:
+        times[sample.library].append(sample.microseconds)
+    floor = median(sample.floors[0] for sample in samples)
+    return Medians(floor, {library: median(own) for library, own in times.items()})
+
+
+def medians_by_row(results: Results) -> dict[Row, list[Medians]]:
+    """For each row, the placement that was measured best, and any other in which half the libraries were."""
     by_row: dict[Row, list[Sample]] = defaultdict(list)
     for sample in results.samples:
         by_row[sample.row].append(sample)
-    medians = {}
+    medians: dict[Row, list[Medians]] = defaultdict(list)
     for row, samples in sorted(by_row.items()):
-        times: dict[str, list[float]] = defaultdict(list)
-        alike = alike_samples(samples)
-        for sample in alike:
-            times[sample.library].append(sample.microseconds)
-        if alike:
-            floor = median(sample.floors[0] for sample in alike)
-            medians[row] = Medians(floor, {library: median(own) for library, own in times.items()})
+        libraries = len({sample.library for sample in samples})
+        while samples and (alike := alike_samples(samples)):
+            placement = medians_of(alike)
+            if row not in medians or ("Verbatim" in placement.by_library and 2 * len(placement.by_library) > libraries):
+                medians[row].append(placement)
+            # What lies close to a placement is its noise, and not another.
+            samples = [sample for sample in samples if not placement.floor / 2 <= sample.floors[0] <= placement.floor * 2]
     return medians
 
 
@@ -67,9 +76,10 @@ def markdown(results: Results, libraries: list[str], rounds: int) -> str:
         "| benchmark | ranks | size | floor | " + " | ".join(libraries) + " | ratio |",
         "| --- " * (len(libraries) + 5) + "|",
     ]
-    for row, medians in medians_by_row(results).items():
-        own, rival = medians.by_library.get("Verbatim"), medians.best_rival()
-        cells = [row.benchmark, str(row.ranks), str(row.size or ""), figure(medians.floor)]
-        cells += [figure(medians.by_library.get(library)) for library in libraries]
-        lines.append("| " + " | ".join([*cells, f"{own / rival:.2f}" if own and rival else ""]) + " |")
+    for row, placements in medians_by_row(results).items():
+        for medians in sorted(placements, key=lambda placement: placement.floor):
+            own, rival = medians.by_library.get("Verbatim"), medians.best_rival()
+            cells = [row.benchmark, str(row.ranks), str(row.size or ""), figure(medians.floor)]
+            cells += [figure(medians.by_library.get(library)) for library in libraries]
+            lines.append("| " + " | ".join([*cells, f"{own / rival:.2f}" if own and rival else ""]) + " |")
     return "\n".join(lines) + "\n"
