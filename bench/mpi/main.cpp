@@ -14,12 +14,14 @@ double slowest(double seconds) {
   return seconds;
 }
 
-/// Doubles the iterations until a batch takes long enough to time, which warms everything up too.
+/// Doubles the iterations until a batch takes long enough to time, which warms everything up too. One batch may be
+/// slow by accident, so it takes two.
 int iterations_for_a_batch(Trial& trial) {
   constexpr double long_enough = 2e-3;
   trial.run(1);
   int iterations = 1;
-  while (slowest(seconds_for_each(1, [&] { trial.run(iterations); })) < long_enough) iterations *= 2;
+  const auto is_short = [&] { return slowest(seconds_for_each(1, [&] { trial.run(iterations); })) < long_enough; };
+  while (is_short() || is_short()) iterations *= 2;
   return iterations;
 }
 
