@@ -12,7 +12,6 @@
 #include "lib/system/clock.hpp"
 #include "lib/system/host_memory.hpp"
 #include "lib/system/text.hpp"
-#include "lib/system/topology.hpp"
 
 namespace verbatim::runtime {
 namespace {
@@ -95,8 +94,6 @@ void Process::start(int level) {
   engine.emplace(std::move(options));
   hang_watch_ = HangWatch(settings.report_hang, mpiexec_deadline());
   make_predefined_communicators();
-  // The kernel takes tens of milliseconds to spread ranks that keep yielding to each other.
-  if (is_crowded_) system::move_to_allowed_cpu(launcher->rank());
 
   thread_level = level;
   main_thread = std::this_thread::get_id();

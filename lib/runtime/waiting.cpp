@@ -10,6 +10,8 @@
 #include "lib/runtime/process.hpp"
 #include "lib/runtime/timeline.hpp"
 #include "lib/system/clock.hpp"
+#include "lib/system/host_memory.hpp"
+#include "lib/system/topology.hpp"
 
 namespace verbatim::runtime {
 namespace {
@@ -21,6 +23,13 @@ constexpr std::int64_t millisecond = 1000 * microsecond;
 thread_local std::int64_t avoids_yielding_until = 0;
 /// Rises with slow yields and falls with quick ones, since the job's own ranks also have their long turns.
 thread_local int slow_yields = 0;
+
+/// The kernel is slow to even out ranks that keep yielding to each other, and the fullest core sets their pace.
+void stay_spread(const system::Launcher& launcher) {
+  static const std::vector<int> ranks = system::ranks_on_this_host(launcher);
+  system::move_to_dealt_cpu(std::ranges::lower_bound(ranks, launcher.rank()) - ranks.begin(), ranks.size());
+}
+thread_local unsigned yields_since_sleep = 0;
 
 }  // namespace
 
@@ -105,6 +114,7 @@ void Process::relax(Idleness& idleness) {
     const bool was_slow = system::now_nanoseconds() - now > millisecond;
     slow_yields = std::clamp(slow_yields + (was_slow ? 4 : -1), 0, 24);
     if (slow_yields == 24) avoids_yielding_until = now + 50 * millisecond;
+    if (is_crowded_ && !lock.is_in_use() && slow_yields == 0 && ++yields_since_sleep % 128 == 0) stay_spread(*launcher);
   } else {
     let_threads_in([] {});
   }
@@ -126,6 +136,7 @@ void Process::sleep(std::int64_t nanoseconds) {
     if (engine->has_work()) nanoseconds = std::min(nanoseconds, millisecond);
   }
   const timespec timeout{0, nanoseconds};
+  yields_since_sleep = 0;
   if (may_sleep) {
     let_threads_in([&] { ppoll(descriptors.data(), count, &timeout, nullptr); });
   } else {

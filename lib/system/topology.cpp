@@ -66,10 +66,10 @@ bool bind_to(const CpuSet& cpus) {
   return ::sched_setaffinity(0, sizeof mask, mask.data()) == 0;
 }
 
-void move_to_allowed_cpu(std::size_t index) {
+void move_to_dealt_cpu(std::size_t seat, std::size_t seats) {
   const CpuSet allowed = allowed_cpus();
-  const int chosen = *std::next(allowed.begin(), static_cast<std::ptrdiff_t>(index % allowed.size()));
-  if (bind_to({chosen})) bind_to(allowed);
+  const int dealt = *std::next(allowed.begin(), static_cast<std::ptrdiff_t>(seat % allowed.size()));
+  if (seats > allowed.size() && dealt != sched_getcpu() && bind_to({dealt})) bind_to(allowed);
 }
 
 std::vector<CpuSet> allowed_parts(Level level) {

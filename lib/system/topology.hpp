@@ -19,8 +19,9 @@ std::string cpus_text(const CpuSet& cpus);
 CpuSet allowed_cpus();
 /// Returns false, with `errno` set, if the kernel refuses.
 bool bind_to(const CpuSet& cpus);
-/// Moves this thread to one of its allowed hardware threads, counting round and round, and leaves it free to move on.
-void move_to_allowed_cpu(std::size_t index);
+/// Where `seats` ranks outnumber the allowed hardware threads, moves this thread to the one that falls to its seat when
+/// they are dealt round. It stays free to move on.
+void move_to_dealt_cpu(std::size_t seat, std::size_t seats);
 
 /// The allowed hardware threads of each core or other part that has any, with neighbours next to each other.
 std::vector<CpuSet> allowed_parts(Level level);
