@@ -39,14 +39,22 @@ struct Deferred {
 /// Tells a peer that is busy copying from one that has gone away.
 class StallTimer {
  public:
-  void restart() { is_restarted_ = true; }
+  void restart() {
+    is_restarted_ = true;
+    was_at_work_ = !has_run_out_;
+  }
   bool has_run_for(std::int64_t nanoseconds, std::int64_t now) {
     if (std::exchange(is_restarted_, false)) since_ = now;
-    return now - since_ >= nanoseconds;
+    has_run_out_ = now - since_ >= nanoseconds;
+    return has_run_out_;
   }
+  /// Whether the peer itself ended the stall before this one.
+  bool was_at_work() const { return was_at_work_; }
 
  private:
   bool is_restarted_ = true;
+  bool has_run_out_ = true;
+  bool was_at_work_ = false;
   std::int64_t since_ = 0;
 };
 

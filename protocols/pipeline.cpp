@@ -21,7 +21,9 @@ std::size_t Engine::fragment_size(const Costs& costs, std::size_t message_size) 
 bool Engine::stream(Outbound& outbound) {
   Peer& peer = *outbound.peer;
   const std::size_t fragment = fragment_size(peer.costs(), outbound.size);
-  while (const std::size_t most = std::min(fragment, outbound.claim.left(outbound.size))) {
+  // The first is short, to show a receiver that this rank is at work before it goes on alone.
+  const std::size_t first = outbound.claim.is_shared() ? fragment_size(peer.costs(), outbound.size / 16) : fragment;
+  while (const std::size_t most = std::min(outbound.settled ? fragment : first, outbound.claim.left(outbound.size))) {
     // The envelope may be in the backlog.
     if (!peer.backlog.empty()) return false;
     std::byte* space = peer.transport->reserve_packet(peer.id, sizeof(DataPacket) + most);

@@ -7,8 +7,8 @@ namespace verbatim::protocols {
 
 namespace {
 
-/// A peer that is known to be at work may need the time for a few packets before it shows again.
-constexpr std::int64_t patience_factor_at_work = 4;
+/// A peer that is known to be at work may need the time for a few of the largest packets, from cold memory.
+constexpr std::int64_t patience_factor_at_work = 12;
 
 }  // namespace
 
@@ -74,7 +74,8 @@ void Engine::push(Peer& peer) {
       continue;
     }
     const std::optional<std::int64_t> patience = peer.costs().patience;
-    if (!patience || !peer.waiting_for_room.has_run_for(*patience * patience_factor_at_work, options_.now())) return;
+    const std::int64_t factor = peer.waiting_for_room.was_at_work() ? patience_factor_at_work : 1;
+    if (!patience || !peer.waiting_for_room.has_run_for(*patience * factor, options_.now())) return;
     if (!take_over(outbound)) continue;
     if (move_one_sidedly(outbound)) announce_writes(outbound);
     return;

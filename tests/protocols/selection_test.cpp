@@ -1,10 +1,25 @@
 // The schemes that `auto` picks where the network can gather and scatter.
 #include "protocols/selection.hpp"
 
+#include "protocols/peer.hpp"
 #include "tests/protocols/simulated_fabric.hpp"
 #include "tests/support/catch.hpp"
 
 namespace verbatim::tests {
+
+TEST_CASE("a peer counts as at work only if it ended the last stall itself") {
+  StallTimer timer;
+  timer.restart();
+  REQUIRE_FALSE(timer.was_at_work());
+  REQUIRE_FALSE(timer.has_run_for(10, 100));
+  REQUIRE_FALSE(timer.has_run_for(10, 109));
+  timer.restart();
+  REQUIRE(timer.was_at_work());
+  REQUIRE_FALSE(timer.has_run_for(10, 200));
+  REQUIRE(timer.has_run_for(10, 210));
+  timer.restart();
+  REQUIRE_FALSE(timer.was_at_work());
+}
 
 TEST_CASE("block sizes on the two sides choose the scheme", "[selection]") {
   constexpr Shape contiguous{1000, true, true}, long_blocks{50, false, true}, middling{12, false, false},

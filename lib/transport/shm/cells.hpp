@@ -15,6 +15,8 @@ class Cells {
  public:
   /// How many each rank has at first.
   static constexpr std::size_t dealt = 32;
+  /// Larger packets are pieces of long streams, for which a ring is as fast and takes less of the cache.
+  static constexpr std::size_t largest = (32 << 10) + cache_line;
 
   Cells() = default;
   Cells(std::byte* memory, std::size_t cell_size, std::size_t ranks) {

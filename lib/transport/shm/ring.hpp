@@ -83,7 +83,7 @@ class RingWriter : public RingEnd {
       if (count_ - read_slots_ == shape_.slots) return nullptr;
     }
     if (size <= Slot::capacity) return next_slot().packet.data();
-    cell_ = cells.take();
+    cell_ = size <= Cells::largest ? cells.take() : nullptr;
     return cell_ ? cell_ + lead_for(size) : reserve_bytes(size);
   }
 

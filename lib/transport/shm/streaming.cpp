@@ -1,6 +1,5 @@
 #include "lib/transport/shm/streaming.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "lib/system/clock.hpp"
@@ -45,9 +44,9 @@ void Streaming::copy(std::byte* to, const std::byte* from, std::size_t size) {
 
   // Streaming also makes the reader go to memory, so it has to win clearly.
   const bool streaming_won = 2 * (middle - start) > 3 * streamed;
-  votes_ = std::clamp(votes_ + (streaming_won ? 1 : -1), -1, 2);
-  constexpr std::int64_t between_trials = 2 << 20;
-  until_trial_ = between_trials;
+  wins_in_a_row_ = streaming_won ? wins_in_a_row_ + 1 : 0;
+  // A first win is checked again soon. Later trials are rare, since the plain stores before them are slow.
+  until_trial_ = wins_in_a_row_ == 0 ? 4 << 20 : wins_in_a_row_ == 1 ? plain_before_trial : 32 << 20;
 }
 
 }  // namespace verbatim::transport::shm

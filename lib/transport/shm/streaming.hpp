@@ -16,7 +16,7 @@ class Streaming {
   bool wants(std::size_t size) {
     if (size < smallest) return false;
     until_trial_ -= static_cast<std::int64_t>(size);
-    return votes_ > 0 || until_trial_ < 0;
+    return until_trial_ < 0 || (wins_in_a_row_ >= 2 && until_trial_ > plain_before_trial);
   }
 
   /// Copies whole cache lines into a ring.
@@ -24,8 +24,10 @@ class Streaming {
 
  private:
   static constexpr std::size_t smallest = 4 << 10;
-  std::int64_t until_trial_ = 0;
-  int votes_ = 0;  ///< Of the recent trials: for streaming, less against.
+  /// More than a lap of the ring. Lines that were streamed have left the caches, which would make streaming win again.
+  static constexpr std::int64_t plain_before_trial = 5 << 18;
+  std::int64_t until_trial_ = plain_before_trial;
+  std::int64_t wins_in_a_row_ = 0;
 };
 
 }  // namespace verbatim::transport::shm
