@@ -106,6 +106,8 @@ class Transport {
   /// The port or address that it uses, for people. Empty if it has none.
   virtual std::string device() const { return {}; }
   virtual const Costs& costs() const = 0;
+  /// Whether its packets are moved by kernel threads, for which a waiting rank should make way.
+  virtual bool needs_a_processor() const { return false; }
 
   /// Lends space for a packet, aligned to 8 bytes. Null means "try again after polling": there is no room, or the
   /// connection that this call began is not made yet. Nothing else is called before the matching `send_packet`.

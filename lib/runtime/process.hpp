@@ -69,7 +69,7 @@ class Process {
   void progress_once() {
     if (progress()) return;
     watch_for_hang();
-    if (rounds_before_relaxing_ == 1) give_way();
+    if (yields_at_once_) give_way();
   }
 
   /// Runs the task's first steps now, and the rest as the rank makes progress.
@@ -138,6 +138,7 @@ class Process {
   protocols::List<Task> tasks_;
   bool is_advancing_tasks_ = false;
   bool is_crowded_ = false;
+  bool yields_at_once_ = false;
   bool has_sleeper_ = false;
   unsigned rounds_before_relaxing_ = 1;
   std::uint64_t busy_rounds_ = 0;

@@ -98,7 +98,8 @@ void Process::start(int level) {
   thread_level = level;
   main_thread = std::this_thread::get_id();
   lock.set_in_use(level == MPI_THREAD_MULTIPLE);
-  rounds_before_relaxing_ = is_crowded_ ? 1 : lock.is_in_use() ? 16 : 256;
+  yields_at_once_ = is_crowded_ || std::ranges::any_of(fabric->transports(), &protocols::Transport::needs_a_processor);
+  rounds_before_relaxing_ = yields_at_once_ ? 1 : lock.is_in_use() ? 16 : 256;
   for (std::size_t index = 0; index < plain_sizes.size() && !lock.is_in_use(); ++index) {
     const auto* type = handles.find<Datatype>(
         reinterpret_cast<MPI_Datatype>(reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL) + index));

@@ -104,7 +104,7 @@ void Process::relax(Idleness& idleness) {
 
   // Waking takes tens of microseconds, which should be a small part of any wait that pays it.
   const std::int64_t before_sleeping = is_crowded_ ? 300 * microsecond : 10 * millisecond;
-  const bool would_yield = is_crowded_ || waited >= 50 * microsecond;
+  const bool would_yield = yields_at_once_ || waited >= 50 * microsecond;
   if (waited >= before_sleeping || (would_yield && now < avoids_yielding_until)) {
     // The timeout covers what no transport reports: a missed wake-up, or the work of another thread.
     const std::int64_t longest = lock.is_in_use() ? 2 * millisecond : 100 * millisecond;

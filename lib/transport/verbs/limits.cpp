@@ -13,6 +13,8 @@
 namespace verbatim::transport::verbs {
 namespace {
 
+constexpr std::uint32_t soft_roce_vendor = 0xffffff;
+
 template <class... Numbers>
 std::uint32_t least(Numbers... numbers) {
   return static_cast<std::uint32_t>(std::min({static_cast<std::size_t>(numbers)...}));
@@ -50,6 +52,7 @@ Limits::Limits(const ibv_device_attr& device, const ibv_port_attr& port, std::si
       message_bytes(least(1U << 30U, port.max_msg_sz)),
       staging_bytes(lockable / 4),
       cache_bytes(lockable / 8 * 3),
-      cache_entries(least(4096, device.max_mr / 2)) {}
+      cache_entries(least(4096, device.max_mr / 2)),
+      is_soft_roce(device.vendor_id == soft_roce_vendor) {}
 
 }  // namespace verbatim::transport::verbs

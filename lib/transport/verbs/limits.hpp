@@ -36,6 +36,7 @@ struct Limits {
   std::size_t staging_bytes;
   std::size_t cache_bytes;
   std::size_t cache_entries;
+  bool is_soft_roce;
 };
 
 }  // namespace verbatim::transport::verbs

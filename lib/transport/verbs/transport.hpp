@@ -41,6 +41,7 @@ class VerbsTransport final : public protocols::Transport {
   std::string_view name() const override { return "verbs"; }
   std::string device() const override { return describe(device_.endpoint()); }
   const protocols::Costs& costs() const override { return costs_; }
+  bool needs_a_processor() const override { return device_.limits().is_soft_roce; }
 
   std::byte* reserve_packet(PeerId to, std::size_t size) override;
   void send_packet(PeerId to, std::size_t size, protocols::Ordering ordering) override;
