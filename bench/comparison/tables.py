@@ -50,7 +50,8 @@ def medians_by_row(results: Results) -> dict[Row, list[Medians]]:
             if row not in medians or ("Verbatim" in placement.by_library and 2 * len(placement.by_library) > libraries):
                 medians[row].append(placement)
             # What lies close to a placement is its noise, and not another.
-            samples = [sample for sample in samples if not placement.floor / 2 <= sample.floors[0] <= placement.floor * 2]
+            floor = placement.floor
+            samples = [sample for sample in samples if not floor / 2 <= sample.floors[0] <= floor * 2]
     return medians
 
 
