@@ -47,6 +47,7 @@ add_job(objects_8 8 [objects],[contexts] SHM_ONLY)
 add_job(threads 2 THREADS=1 [threads] LABELS threads)
 
 add_job(flood 3 VERBATIM_UNEXPECTED_BUDGET=1M [flood] LABELS unsanitized)
+add_job(crowded 8 [crowded] SHM_ONLY)
 add_job(many_buffers 2 [buffers])
 add_job(huge 2 [huge] SHM_ONLY LABELS long)
 add_job(huge_broadcast 5 [huge-broadcast] SHM_ONLY LABELS long)

@@ -1,4 +1,5 @@
 // What messages cost in memory and in system calls.
+#include <sched.h>
 #include <sys/resource.h>
 
 #include <cstdint>
@@ -39,6 +40,20 @@ TEST_CASE("a flood of small sends leaves the slow receiver's memory bounded", "[
   }
   REQUIRE(wrong == 0);
   REQUIRE(peak_memory() - before < 6 << 20);
+}
+
+TEST_CASE("ranks that spread themselves over too few cores stay unbound", "[crowded]") {
+  cpu_set_t before, after, lowest{};
+  sched_getaffinity(0, sizeof before, &before);
+  for (int cpu = 0; CPU_COUNT(&lowest) == 0; ++cpu) {
+    if (CPU_ISSET(cpu, &before)) CPU_SET(cpu, &lowest);
+  }
+  // All begin on one core, so that some have to move.
+  sched_setaffinity(0, sizeof lowest, &lowest);
+  sched_setaffinity(0, sizeof before, &before);
+  for (int round = 0; round < 1000; ++round) MPI_Barrier(MPI_COMM_WORLD);
+  sched_getaffinity(0, sizeof after, &after);
+  REQUIRE(CPU_EQUAL(&before, &after));
 }
 
 TEST_CASE("thousands of distinct large buffers all get through", "[buffers]") {
