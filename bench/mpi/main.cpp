@@ -20,8 +20,11 @@ int iterations_for_a_batch(Trial& trial) {
   constexpr double long_enough = 2e-3;
   trial.run(1);
   int iterations = 1;
-  const auto is_short = [&] { return slowest(seconds_for_each(1, [&] { trial.run(iterations); })) < long_enough; };
-  while (is_short() || is_short()) iterations *= 2;
+  for (int long_batches = 0; long_batches < 2;) {
+    const bool is_long = slowest(seconds_for_each(1, [&] { trial.run(iterations); })) >= long_enough;
+    long_batches = is_long ? long_batches + 1 : 0;
+    if (!is_long) iterations *= 2;
+  }
   return iterations;
 }
 

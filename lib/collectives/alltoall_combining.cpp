@@ -12,14 +12,14 @@ namespace {
 
 /// Packs or unpacks every rank's block. Place i of `packed` is for the rank `rank_at(i)`.
 template <class RankAt>
-void pack_blocks(Schedule& schedule, int size, const Blocks& blocks, const Buffer& packed, RankAt rank_at) {
+void pack_blocks(Schedule& schedule, int size, const Blocks& blocks, const Buffer& packed, const RankAt& rank_at) {
   schedule.call([=, block = blocks[0].size()] {
     for (int at = 0; at < size; ++at) blocks[rank_at(at)].pack(0, {packed.data() + at * block, block});
   });
 }
 
 template <class RankAt>
-void unpack_blocks(Schedule& schedule, int size, const Buffer& packed, const Blocks& blocks, RankAt rank_at) {
+void unpack_blocks(Schedule& schedule, int size, const Buffer& packed, const Blocks& blocks, const RankAt& rank_at) {
   schedule.call([=, block = blocks[0].size()] {
     for (int at = 0; at < size; ++at) blocks[rank_at(at)].unpack(0, {packed.data() + at * block, block});
   });

@@ -18,15 +18,17 @@ namespace verbatim::transport::shm {
 struct alignas(cache_line) Slot {
   static constexpr std::size_t capacity = cache_line - 8;
 
+  struct Place {
+    std::ptrdiff_t cell;     ///< From the slot, since each rank maps the memory at its own address. 0 if none.
+    std::uint32_t position;  ///< Otherwise, in the ring of bytes.
+  };
+
   /// One more than the number of packets before this one. Set last.
   std::atomic<std::uint32_t> sequence;
   std::uint32_t size;
   union {
     std::array<std::byte, capacity> packet;
-    struct {
-      std::ptrdiff_t cell;     ///< From the slot, since each rank maps the memory at its own address. 0 if none.
-      std::uint32_t position;  ///< Otherwise, in the ring of bytes.
-    } elsewhere;
+    Place elsewhere;
   };
 };
 
