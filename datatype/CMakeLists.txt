@@ -1,4 +1,5 @@
-set(kernels kernels/blocks.cpp kernels/dispatch.cpp kernels/program.cpp kernels/sieve.cpp kernels/squeeze.cpp kernels/tiles.cpp)
+set(kernels kernels/blocks.cpp kernels/dispatch.cpp kernels/bytes.cpp kernels/program.cpp kernels/sieve.cpp
+  kernels/squeeze.cpp kernels/tiles.cpp)
 add_library(verbatim_datatype STATIC
   array_types.cpp
   buffer.cpp

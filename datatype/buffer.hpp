@@ -5,21 +5,11 @@
 #include <cstring>
 #include <span>
 
+#include "datatype/kernels/bytes.hpp"
 #include "datatype/layout.hpp"
 #include "datatype/range.hpp"
 
 namespace verbatim::datatype {
-
-/// One or two words, the commonest of messages, are not worth a call. The pointers may be null if the size is 0.
-[[gnu::always_inline]] inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
-  constexpr std::size_t word = 8;
-  if (size - word <= word) {
-    std::memcpy(to, from, word);
-    std::memcpy(to + size - word, from + size - word, word);
-  } else if (size > 0) {
-    std::memcpy(to, from, size);
-  }
-}
 
 /// The bytes of one message and where they lie in memory. A view: it owns neither the memory nor the layout.
 /// Every operation takes the position `at` which it starts, which may be any byte, even inside an element.

@@ -63,7 +63,10 @@ bool Engine::continue_eager(Peer& peer, Send& send) {
 /// Drops what lies past the end of the buffer. The receive reports the truncation.
 void Engine::store(const Receive& receive, std::size_t at, std::span<const std::byte> data, Via via) {
   const std::size_t capacity = receive.buffer.size();
-  if (at < capacity) unpack(receive, at, data.first(std::min(data.size(), capacity - at)), via);
+  if (at >= capacity) return;
+  data = data.first(std::min(data.size(), capacity - at));
+  // Observers expect the whole message in the buffer.
+  if (!receive.sink || is_observed_ || !receive.sink->take(at, data)) unpack(receive, at, data, via);
 }
 
 void Engine::on_eager(Peer& peer, const Envelope& envelope, std::span<const std::byte> data) {
@@ -78,7 +81,7 @@ void Engine::on_eager(Peer& peer, const Envelope& envelope, std::span<const std:
   }
   Arrival& arrival = keep_unexpected(peer, envelope, data.size());
   arrival.data = blocks_.take(data.size());
-  std::ranges::copy(data, arrival.data.get());
+  datatype::copy_bytes(arrival.data.get(), data.data(), data.size());
 }
 
 void Engine::on_eager_start(Peer& peer, const EagerStartPacket& packet, std::span<const std::byte> data) {
@@ -107,7 +110,7 @@ void Engine::on_eager_data(Peer& peer, std::span<const std::byte> data) {
   if (peer.eager_receive) {
     store(*peer.eager_receive, progress.at, data, Via::packet);
   } else {
-    std::ranges::copy(data, peer.eager_arrival->data.get() + progress.at);
+    datatype::copy_bytes(peer.eager_arrival->data.get() + progress.at, data.data(), data.size());
   }
   progress.at += data.size();
   if (progress.is_under_way()) return;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "datatype/buffer.hpp"
 #include "protocols/list.hpp"
@@ -70,11 +71,22 @@ struct BySelector;
 struct ByAge;
 struct Inbound;
 
+/// Uses a message's data where it lies in a packet, which saves the copy into the receive's buffer.
+class Sink {
+ public:
+  /// Returns false to have these bytes put in the buffer after all. Bytes that come another way go there unasked.
+  virtual bool take(std::size_t at, std::span<const std::byte> data) = 0;
+
+ protected:
+  ~Sink() = default;
+};
+
 struct Receive : Operation, Link<BySelector>, Link<ByAge> {
   MessageInfo message;
   std::uint64_t checksum;
   std::uint64_t posting_number;
   Inbound* advert = nullptr;
+  Sink* sink = nullptr;
 
   bool is_truncated() const { return message.size > buffer.size(); }
 };

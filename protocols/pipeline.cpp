@@ -52,7 +52,7 @@ void Engine::on_data(Peer& peer, const DataPacket& packet, std::span<const std::
   expect(inbound && inbound->is_matched && packet.offset <= inbound->size &&
              packet.length <= inbound->size - packet.offset,
          "data came for no receive, or past its end");
-  unpack(*inbound->receive, packet.offset, data, Via::packet);
+  store(*inbound->receive, packet.offset, data, Via::packet);
   settle(*inbound, data.size());
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from .runs import Row
-from .tables import Medians
+from .tables import SAME_PLACEMENT, Medians
 
 
 def short(size: float, _position: int) -> str:
@@ -22,7 +22,7 @@ def curves_of(medians: dict[Row, list[Medians]]) -> dict[tuple[str, int, bool], 
     curves: dict[tuple[str, int, bool], dict[int, dict[str, float]]] = defaultdict(dict)
     for row, placements in medians.items():
         for placement in placements:
-            curves[row.benchmark, row.ranks, placement.floor > 2.5 * nearest][row.size] = placement.by_library
+            curves[row.benchmark, row.ranks, placement.floor > SAME_PLACEMENT * nearest][row.size] = placement.by_library
     return {curve: sizes for curve, sizes in sorted(curves.items()) if len(sizes) >= 5}
 
 

@@ -10,6 +10,10 @@ from statistics import median
 from .runs import Results, Row, Sample
 
 
+# Floors within this factor of each other come from one placement of the cores.
+SAME_PLACEMENT = 2
+
+
 @dataclass(frozen=True)
 class Medians:
     floor: float
@@ -23,7 +27,8 @@ def alike_samples(samples: list[Sample]) -> list[Sample]:
     """The samples from the placement of the cores in which the most libraries were measured."""
 
     def near(floor: float) -> list[Sample]:
-        return [sample for sample in samples if all(floor / 1.4 <= own <= floor * 1.4 for own in sample.floors)]
+        reach = SAME_PLACEMENT**0.5
+        return [sample for sample in samples if all(floor / reach <= own <= floor * reach for own in sample.floors)]
 
     placements = (near(sample.floors[0]) for sample in samples)
     return max(placements, key=lambda alike: (len({sample.library for sample in alike}), len(alike)))
@@ -50,8 +55,8 @@ def medians_by_row(results: Results) -> dict[Row, list[Medians]]:
             if row not in medians or ("Verbatim" in placement.by_library and 2 * len(placement.by_library) > libraries):
                 medians[row].append(placement)
             # What lies close to a placement is its noise, and not another.
-            floor = placement.floor
-            samples = [sample for sample in samples if not floor / 2 <= sample.floors[0] <= floor * 2]
+            low, high = placement.floor / SAME_PLACEMENT, placement.floor * SAME_PLACEMENT
+            samples = [sample for sample in samples if not low <= sample.floors[0] <= high]
     return medians
 
 

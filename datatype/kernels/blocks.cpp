@@ -5,8 +5,8 @@
 namespace verbatim::datatype {
 namespace {
 
-/// From here on the C library's copy is worth its call, and knows whether the processor has a fast string move.
-constexpr std::size_t library_block = 4096;
+/// From here on a copy is worth a call, which knows whether the processor has a fast string move.
+constexpr std::size_t long_block = 4096;
 
 template <std::size_t vector, Direction direction, std::size_t bytes>
 [[gnu::always_inline]] inline void move_fixed(Address memory, Address packed) {
@@ -25,7 +25,7 @@ template <std::size_t vector, Direction direction, std::size_t head, std::size_t
 /// Copies more than 128 bytes. All stores but the first and the last are aligned.
 template <std::size_t vector, Direction direction>
 [[gnu::always_inline]] inline void move_long(Address memory, Address packed, std::size_t bytes) {
-  if (bytes >= library_block) return move_bytes<direction>(memory, packed, bytes);
+  if (bytes >= long_block) return move_bytes<direction>(memory, packed, bytes);
   move<direction, vector>(memory, packed);
   std::size_t done = vector - (direction == Direction::pack ? packed : memory) % vector;
   for (; done + 4 * vector <= bytes; done += 4 * vector) {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "datatype/kernels/bytes.hpp"
+
 namespace verbatim::datatype {
 
 /// Addresses and strides are unsigned integers, not pointers: a type may span separate objects or start from
@@ -94,11 +96,11 @@ template <Direction direction, std::size_t width>
   store(value, direction == Direction::pack ? packed : memory);
 }
 
-/// Copies any number of bytes with the C library.
+/// Copies any number of bytes with a call.
 template <Direction direction>
 inline void move_bytes(Address memory, Address packed, std::size_t bytes) {
-  std::memcpy(reinterpret_cast<void*>(direction == Direction::pack ? packed : memory),
-              reinterpret_cast<const void*>(direction == Direction::pack ? memory : packed), bytes);
+  copy_bytes(reinterpret_cast<std::byte*>(direction == Direction::pack ? packed : memory),
+             reinterpret_cast<const std::byte*>(direction == Direction::pack ? memory : packed), bytes);
 }
 
 }  // namespace verbatim::datatype

@@ -114,6 +114,7 @@ inline void check_apart(const Buffer& sent, const Buffer& received) {
 
 void run_blocking(auto write_schedule) {
   const runtime::BorrowedSchedule schedule(process());
+  schedule->send_ahead_through(*process().engine);
   write_schedule(*schedule, /*is_blocking=*/true);
   run_to_the_end(process(), *schedule);
 }

@@ -44,8 +44,9 @@ class Allreduce {
       return;
     }
     if (is_paired) {
-      schedule_.wait_for(schedule_.receive(team_, team_.rank - 1, part(incoming_, {0, run.count})));
-      fold_in(team_.rank - 1, run);
+      const Schedule::Ticket arrival = schedule_.receive(team_, team_.rank - 1, part(incoming_, {0, run.count}));
+      schedule_.wait_for(arrival);
+      fold_in(team_.rank - 1, run, arrival);
     }
     if (by_halving) {
       halve(run, 1);
@@ -58,20 +59,22 @@ class Allreduce {
  private:
   Buffer part(const void* address, Run run) const { return schedule_.elements(address, run.first, run.count); }
 
-  void fold_in(int partner, Run run) {
+  void fold_in(int partner, Run run, Schedule::Ticket arrival) {
     const void* own = schedule_.element(so_far_, run.first);
     void* sum = schedule_.element(output_, run.first);
     if (partner < team_.rank) {
-      schedule_.combine(incoming_, own, sum, run.count);
+      schedule_.combine(incoming_, own, sum, run.count, arrival);
     } else {
-      schedule_.combine(own, incoming_, sum, run.count);
+      schedule_.combine(own, incoming_, sum, run.count, arrival);
     }
     so_far_ = output_;
   }
 
   void swap_and_fold(int partner, Run given, Run kept) {
-    schedule_.exchange(team_, partner, part(so_far_, given), partner, part(incoming_, {0, kept.count}));
-    fold_in(partner, kept);
+    const Schedule::Ticket arrival =
+        schedule_.exchange(team_, partner, part(so_far_, given), partner, part(incoming_, {0, kept.count}));
+    const bool overwrites_given = so_far_ == output_ && given.first == kept.first;
+    fold_in(partner, kept, overwrites_given ? Schedule::no_ticket : arrival);
   }
 
   /// Rabenseifner's algorithm: partners split the work of the run on the way down, and swap results on the way up.
@@ -109,7 +112,7 @@ void allreduce(Schedule& schedule, const Team& team, const void* input, void* ou
     return Allreduce(schedule, team, input, output, count).reduce({0, count}, false);
   }
   // A segment's results are sent on while they are still in the cache.
-  const std::size_t segment_bytes = std::max<std::size_t>(128 << 10, team.size() * std::size_t{32 << 10});
+  const std::size_t segment_bytes = std::max<std::size_t>(256 << 10, team.size() * std::size_t{32 << 10});
   const std::size_t segment = std::min(count, std::max<std::size_t>(segment_bytes / element_size, team.size()));
   Allreduce algorithm(schedule, team, input, output, segment);
   for (std::size_t first = 0; first < count; first += segment) {

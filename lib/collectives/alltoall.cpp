@@ -43,13 +43,12 @@ void alltoall_directly(Schedule& schedule, const Team& team, const Blocks& outgo
   const int size = team.size();
   // Step k sends to the rank k ahead and receives from the rank k behind, so no rank is everyone's target at once.
   // A place in these is first written on its first lap, since clearing them would take longer than a small Alltoall.
-  constexpr Schedule::Ticket none = SIZE_MAX;
   std::array<Schedule::Ticket, window> sends;
   std::array<Schedule::Ticket, 2 * window> receives;
   const auto take_place = [&](auto& tickets, int step) -> Schedule::Ticket& {
     Schedule::Ticket& ticket = tickets[step % tickets.size()];
-    if (step > std::ssize(tickets) && ticket != none) schedule.wait_for(ticket);
-    return ticket = none;
+    if (step > std::ssize(tickets)) schedule.wait_for(ticket);
+    return ticket = Schedule::no_ticket;
   };
   const auto post_receive = [&](int step) {
     Schedule::Ticket& ticket = take_place(receives, step);

@@ -20,9 +20,9 @@ void reduce_scatter_pairwise(Schedule& schedule, const Team& team, const void* i
   const void* so_far = schedule.element(input, std::reduce(counts.begin(), counts.begin() + team.rank));
   for (int step = 1; step < size; ++step) {
     const int target = (team.rank + step) % size;
-    schedule.exchange(team, target, runs[target], (team.rank - step + size) % size,
-                      schedule.elements(incoming, 0, count));
-    schedule.combine(incoming, so_far, sum, count);
+    const Schedule::Ticket arrival = schedule.exchange(team, target, runs[target], (team.rank - step + size) % size,
+                                                       schedule.elements(incoming, 0, count));
+    schedule.combine(incoming, so_far, sum, count, arrival);
     so_far = sum;
   }
   if (sum != output) schedule.copy(schedule.elements(sum, 0, count), schedule.elements(output, 0, count));
@@ -58,8 +58,10 @@ void reduce(Schedule& schedule, const Team& team, const void* input, void* outpu
     const void* so_far = schedule.element(input, first);
     void* sum = sums_into_output ? schedule.element(output, first) : spare;
     tree.children_rising([&](int child) {
-      schedule.wait_for(schedule.receive(team, tree.rank_at(child), schedule.elements(incoming, 0, length)));
-      schedule.combine(so_far, incoming, sum, length);
+      const Schedule::Ticket arrival =
+          schedule.receive(team, tree.rank_at(child), schedule.elements(incoming, 0, length));
+      schedule.wait_for(arrival);
+      schedule.combine(so_far, incoming, sum, length, arrival);
       so_far = sum;
     });
     const Buffer partial = schedule.elements(so_far, 0, length);

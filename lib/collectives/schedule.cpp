@@ -8,6 +8,7 @@
 namespace verbatim::collectives {
 
 void Schedule::clear() {
+  sends_ahead_through_ = nullptr;
   steps_.clear();
   copy_targets_.clear();
   combinations_.clear();
@@ -17,19 +18,26 @@ void Schedule::clear() {
   scratch_.clear();
 }
 
-void Schedule::exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming) {
-  // A large receive goes up first, so that its advert is under way. A small send goes first, to save the wait.
-  constexpr std::size_t small = 4 << 10;
-  if (incoming.size() > small) receive(team, from, incoming);
-  send(team, to, outgoing);
-  if (incoming.size() <= small) receive(team, from, incoming);
-  wait();
+bool Schedule::try_send_ahead(const Team& team, int to, const Buffer& buffer) {
+  return sends_ahead_through_->try_send_short(team.to(to, tag_), team.rank, buffer);
 }
 
-void Schedule::combine(const void* left, const void* right, void* out, std::size_t count) {
+Schedule::Ticket Schedule::exchange(const Team& team, int to, const Buffer& outgoing, int from,
+                                    const Buffer& incoming) {
+  // A large receive goes up first, so that its advert is under way. A small send goes first, to save the wait.
+  constexpr std::size_t small = 4 << 10;
+  if (incoming.size() <= small) send(team, to, outgoing);
+  const Ticket arrival = receive(team, from, incoming);
+  if (incoming.size() > small) send(team, to, outgoing);
+  wait();
+  return arrival;
+}
+
+void Schedule::combine(const void* left, const void* right, void* out, std::size_t count, Ticket arrival) {
   const bool needs_detour = out == left && !reduction_->can_overwrite_left();
+  if (arrival != no_ticket && reduction_->is_plain()) steps_[arrival].operand = combinations_.size();
   add(Action::combine, {}, {}, combinations_.size());
-  combinations_.push_back({left, right, needs_detour ? const_cast<void*>(right) : out, count});
+  combinations_.emplace_back(*reduction_, left, right, needs_detour ? const_cast<void*>(right) : out, count);
   if (needs_detour) copy(elements(right, 0, count), elements(out, 0, count));
 }
 
@@ -88,20 +96,28 @@ Operation& Schedule::Stock<Operation>::take() {
         start(send);
       }
       break;
-    case Action::receive: start(receives_.take()); break;
+    case Action::receive: {
+      protocols::Receive& receive = receives_.take();
+      receive.sink =
+          step.operand == no_combination ? nullptr : combinations_[step.operand].as_sink_for(step.buffer.data());
+      start(receive);
+      break;
+    }
     case Action::wait: return retire_all();
     case Action::wait_for: return retire(steps_[step.operand]);
     case Action::copy: {
       const Buffer& to = copy_targets_[step.operand];
       note_size(to.size(), step.buffer.size());
-      datatype::copy(step.buffer.slice(0, std::min(step.buffer.size(), to.size())), to);
+      const Buffer& from = step.buffer;
+      const std::size_t size = std::min(from.size(), to.size());
+      if (from.is_contiguous() && to.is_contiguous()) {
+        datatype::copy_bytes(to.data(), from.data(), size);
+      } else {
+        datatype::copy(from.slice(0, size), to);
+      }
       break;
     }
-    case Action::combine: {
-      const Combination& combination = combinations_[step.operand];
-      reduction_->combine(combination.left, combination.right, combination.out, combination.count);
-      break;
-    }
+    case Action::combine: combinations_[step.operand].finish(); break;
     case Action::call: calls_[step.operand](); break;
   }
   return true;

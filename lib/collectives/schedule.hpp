@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "lib/collectives/combination.hpp"
 #include "lib/objects/op.hpp"
 #include "lib/objects/team.hpp"
 #include "protocols/engine.hpp"
@@ -21,28 +23,36 @@ class Schedule {
  public:
   /// Names a send or a receive, for `wait_for`.
   using Ticket = std::size_t;
+  static constexpr Ticket no_ticket = SIZE_MAX;
 
   /// Forgets the steps, but keeps some of their memory for the next collective.
   void clear();
   void set_tag(int tag) { tag_ = tag; }
+  /// For a schedule that will run once, as soon as it is written. Short sends at its head then leave at once.
+  void send_ahead_through(protocols::Engine& engine) { sends_ahead_through_ = &engine; }
 
   // Steps run in order. Sends and receives only start, and are waited for by a later step or at the end.
   Ticket send(const Team& team, int to, const Buffer& buffer) {
+    if (sends_ahead_through_ && steps_.empty() && try_send_ahead(team, to, buffer)) return no_ticket;
     return add(Action::send, team.to(to, tag_), buffer, team.rank);
   }
   Ticket receive(const Team& team, int from, const Buffer& buffer) {
-    return add(Action::receive, team.from(from, tag_), buffer);
+    return add(Action::receive, team.from(from, tag_), buffer, no_combination);
   }
   void wait() { add(Action::wait, {}, {}); }
-  void wait_for(Ticket ticket) { add(Action::wait_for, {}, {}, ticket); }
-  /// Sends, receives, and waits for everything.
-  void exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming);
+  void wait_for(Ticket ticket) {
+    if (ticket != no_ticket) add(Action::wait_for, {}, {}, ticket);
+  }
+  /// Sends, receives, and waits for everything. Returns the receive.
+  Ticket exchange(const Team& team, int to, const Buffer& outgoing, int from, const Buffer& incoming);
   void copy(const Buffer& from, const Buffer& to) {
     add(Action::copy, {}, from, copy_targets_.size());
     copy_targets_.emplace_back(to.base(), to.layout(), to.offset(), to.size());
   }
   /// out = left op right. If `out` is `left`, then `right` must be scratch memory, and may be overwritten.
-  void combine(const void* left, const void* right, void* out, std::size_t count);
+  /// Given the receive that filled an operand, it may combine the data as it arrives, and leave that operand unwritten.
+  /// From the start of that receive, then, no other step may use `out` or write the other operand.
+  void combine(const void* left, const void* right, void* out, std::size_t count, Ticket arrival = no_ticket);
   void call(std::function<void()> function);
 
   void set_reduction(const objects::Reduction& reduction) { reduction_ = reduction; }
@@ -88,12 +98,8 @@ class Schedule {
     std::size_t operand = 0;  ///< A send's own rank, a ticket, or an index into the list that belongs to the action.
     protocols::Operation* started = nullptr;
   };
-  struct Combination {
-    const void* left;
-    const void* right;
-    void* out;
-    std::size_t count;
-  };
+  /// A receive's operand is the combination that takes its data, or this.
+  static constexpr std::size_t no_combination = SIZE_MAX;
   struct Scratch {
     protocols::Bytes bytes;
     std::size_t size;
@@ -109,12 +115,14 @@ class Schedule {
     step.operand = operand;
     return steps_.size() - 1;
   }
+  bool try_send_ahead(const Team& team, int to, const Buffer& buffer);
   bool run(Step& step, protocols::Engine& engine);
   bool retire(Step& step);
   bool retire_all();
   void note_size(std::size_t expected, std::size_t actual);
 
   int tag_ = 0;
+  protocols::Engine* sends_ahead_through_ = nullptr;
   std::vector<Step> steps_;
   std::vector<Buffer> copy_targets_;
   std::vector<Combination> combinations_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "include/mpi.h"
 #include "lib/objects/datatype.hpp"
@@ -37,6 +38,9 @@ class Reduction {
   bool is_commutative() const { return op_->is_commutative; }
   /// Whether `combine` allows `out` to be `left`.
   bool can_overwrite_left() const { return kernel_ != nullptr; }
+
+  /// Whether the operator is predefined, and the operands are arrays of a predefined type that has no gaps.
+  bool is_plain() const { return kernel_ && type_ == type_->element && std::cmp_equal(type_->size, type_->extent); }
 
   /// Sets out[i] = left[i] op right[i] for `count` elements. `out` may be `right`.
   void combine(const void* left, const void* right, void* out, std::size_t count) const;

@@ -52,6 +52,15 @@ Cost run_on(int ranks, auto write) {
   return cost;
 }
 
+objects::Reduction sum_of_ints() {
+  static objects::Handles& handles = *new objects::Handles;
+  if (!handles.find<objects::Op>(MPI_SUM)) {
+    predefine_datatypes(handles);
+    predefine_ops(handles);
+  }
+  return {*handles.find<objects::Op>(MPI_SUM), *handles.find<objects::Datatype>(MPI_INT)};
+}
+
 std::size_t rounds_for(int ranks) { return std::bit_width(ranks - 1U); }
 Buffer bytes_of(std::vector<int>& ints) { return {ints.data(), ints.size() * sizeof(int)}; }
 
@@ -92,24 +101,42 @@ TEST_CASE("broadcast takes a message a round at the root, and no memory") {
 }
 
 TEST_CASE("allreduce takes one or two messages a round, and one copy of the data") {
-  static objects::Handles& handles = *new objects::Handles;
-  if (!handles.find<objects::Op>(MPI_SUM)) {
-    predefine_datatypes(handles);
-    predefine_ops(handles);
-  }
   const int ranks = GENERATE(32, 1000, 1024);
   const int count = GENERATE(2, 5000);
   std::vector<std::vector<int>> data(ranks, std::vector<int>(count));
   const Cost cost = run_on(ranks, [&](Schedule& schedule, const Team& team) {
     std::vector<int>& own = data[team.rank];
     std::iota(own.begin(), own.end(), team.rank);
-    schedule.set_reduction({*handles.find<objects::Op>(MPI_SUM), *handles.find<objects::Datatype>(MPI_INT)});
+    schedule.set_reduction(sum_of_ints());
     allreduce(schedule, team, own.data(), own.data(), count);
   });
   std::vector<int> expected(count);
   for (int at = 0; at < count; ++at) expected[at] = ranks * at + ranks * (ranks - 1) / 2;
   REQUIRE(std::ranges::count(data, expected) == ranks);
   REQUIRE((cost.messages <= (count == 2 ? 1 : 2) * rounds_for(ranks) && cost.scratch == count * sizeof(int)));
+}
+
+TEST_CASE("a combination takes the leading pieces as they arrive, and the rest from the buffer") {
+  constexpr std::size_t count = 70;
+  constexpr std::size_t piece = 64;
+  const objects::Reduction sum = sum_of_ints();
+  std::vector<int> arriving(count), buffer(count), own(count, 1000), expected(count);
+  std::iota(arriving.begin(), arriving.end(), 0);
+  std::iota(expected.begin(), expected.end(), 1000);
+  collectives::Combination combination(sum, buffer.data(), own.data(), own.data(), count);
+  Sink& sink = *combination.as_sink_for(bytes_of(buffer).data());
+  const auto deliver = [&](std::size_t at, std::size_t size) {
+    const auto data = std::as_bytes(std::span(arriving)).subspan(at, size);
+    if (sink.take(at, data)) return true;
+    bytes_of(buffer).unpack(at, data);
+    return false;
+  };
+  REQUIRE(deliver(0, piece));
+  REQUIRE(!deliver(2 * piece, piece));
+  REQUIRE(deliver(piece, piece));
+  REQUIRE(!deliver(3 * piece, count * sizeof(int) - 3 * piece));
+  combination.finish();
+  REQUIRE((own == expected));
 }
 
 TEST_CASE("alltoall of small blocks takes a message a round, and two copies of the data") {

@@ -1,8 +1,10 @@
 // Families of layouts that together reach every kernel, each against the oracle.
 #include <algorithm>
 
+#include "datatype/kernels/bytes.hpp"
 #include "datatype/layout.hpp"
 #include "tests/datatype/check_layout.hpp"
+#include "tests/datatype/guarded_memory.hpp"
 #include "tests/support/catch.hpp"
 
 namespace verbatim::tests {
@@ -27,6 +29,25 @@ TEST_CASE("blocks of every width") {
   Random random(1);
   for (std::int64_t width = 1; width < 30000; width += width < 70 ? 1 : width < 400 ? 7 : width) {
     check_at_all_kinds_of_places(contiguous(width, basic(1)), random);
+  }
+}
+
+TEST_CASE("contiguous bytes of every length round each limit, at every alignment") {
+  using Edge = GuardedMemory::Edge;
+  constexpr std::size_t margin = 33;
+  const GuardedMemory source(140'000);
+  for (const std::size_t least : {0, 2040, (128 << 10) - 2}) {
+    for (std::size_t size = least; size < least + (least < 4096 ? 150 : 5); ++size) {
+      for (std::size_t shift = 0; shift < margin; ++shift) {
+        const std::span from = source.against(shift % 2 ? Edge::lower : Edge::upper, size);
+        for (std::size_t at = 0; at < size; ++at) from[at] = static_cast<std::byte>(1 + (at + shift) % 251);
+        std::vector<std::byte> to(size + 2 * margin), expected = to;
+        std::ranges::copy(from, expected.data() + shift);
+        datatype::copy_bytes(to.data() + shift, from.data(), size);
+        CAPTURE(size, shift);
+        REQUIRE((to == expected));
+      }
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// What a caller that knows the secret sends to a rank's TCP port, which has one window open to it.
+// What a caller that knows the secret sends to a rank's TCP port, which has opened one window to read and one to write.
 #include <sys/mman.h>
 #include <sys/socket.h>
 

@@ -1,6 +1,7 @@
 // The collectives that reduce, against a plain loop over the ranks in order.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <cstring>
@@ -134,6 +135,58 @@ TEST_CASE("reduce_scatter, uneven and in blocks", "[collectives]") {
     REQUIRE(std::equal(output.begin(), output.begin() + counts[rank_in()],
                        all.begin() + std::reduce(counts.begin(), counts.begin() + rank_in())));
   });
+}
+
+TEST_CASE("arrays of a predefined type, which are combined as they arrive", "[collectives]") {
+  const int ranks = size_of();
+  for (const int count : {2048, 7001, 150'001}) {
+    for (const bool in_place : {false, true}) {
+      CAPTURE(count, in_place);
+      std::vector<int> own(count), expected(count), output(count);
+      std::iota(own.begin(), own.end(), rank_in());
+      for (int at = 0; at < count; ++at) expected[at] = ranks * at + ranks * (ranks - 1) / 2;
+      const auto input = [&](bool is_allowed = true) {
+        output = in_place ? own : std::vector<int>(count, -1);
+        return in_place && is_allowed ? MPI_IN_PLACE : own.data();
+      };
+
+      void* sent = input(rank_in() == ranks - 1);
+      RUN_COLLECTIVE(Reduce, reduce, sent, output.data(), count, MPI_INT, MPI_SUM, ranks - 1, MPI_COMM_WORLD);
+      REQUIRE((rank_in() != ranks - 1 || output == expected));
+
+      const int block = count / ranks;
+      sent = input();
+      RUN_COLLECTIVE(Reduce_scatter_block, reduce_scatter_block, sent, output.data(), block, MPI_INT, MPI_SUM,
+                     MPI_COMM_WORLD);
+      REQUIRE(std::equal(output.begin(), output.begin() + block, expected.begin() + rank_in() * block));
+
+      MPI_Request request = MPI_REQUEST_NULL;
+      sent = input();
+      MPI_Allreduce_init(sent, output.data(), count, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+      for (int round = 0; round < 2; ++round) {
+        std::ranges::copy(own, output.begin());
+        // In the second round, the first data is there before the receives of the odd ranks.
+        const bool is_late = round == 1 && rank_in() % 2 == 1;
+        if (is_late) MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Start(&request);
+        if (round == 1 && !is_late) MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        REQUIRE((output == expected));
+      }
+      MPI_Request_free(&request);
+    }
+  }
+}
+
+TEST_CASE("every rank and element gets the same zero as the maximum of both zeros", "[collectives]") {
+  for (const int count : {3001, 50001}) {
+    const std::vector<double> own(count, rank_in() == 0 ? -0.0 : 0.0);
+    std::vector<double> largest(count);
+    MPI_Allreduce(own.data(), largest.data(), count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    double first = largest[0];
+    MPI_Bcast(&first, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    REQUIRE(std::ranges::all_of(largest, [&](double zero) { return std::signbit(zero) == std::signbit(first); }));
+  }
 }
 
 TEST_CASE("every rank gets the same bits from a sum that depends on its order", "[collectives]") {

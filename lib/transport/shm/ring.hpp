@@ -100,8 +100,20 @@ class RingWriter : public RingEnd {
     }
     slot.size = static_cast<std::uint32_t>(size);
     slot.sequence.store(++count_, std::memory_order_release);
-    // Stores leave in order, so each would otherwise wait for its line in turn.
-    __builtin_prefetch(&next_slot(6), 1);
+  }
+
+  // For a stream of packets. Stores leave in order, so each would otherwise wait for its line in turn. GCC drops a
+  // call that only prefetches, unless it is inlined early.
+  [[gnu::always_inline]] void fetch_slots_ahead() const {
+    // The reader's processor fetches ahead too, and may take a line back between the two.
+    for (const std::uint32_t ahead : {3, 12}) __builtin_prefetch(&next_slot(ahead), 1);
+  }
+  /// Follows a reservation in the ring of bytes. For large packets the processor does this by itself.
+  [[gnu::always_inline]] void fetch_bytes_ahead(std::size_t size) const {
+    constexpr std::uint32_t distance = 8 << 10;
+    for (std::uint32_t at = 0; at < size && size < distance / 2; at += cache_line) {
+      __builtin_prefetch(bytes_ + ((reserved_ + distance + at) & (shape_.bytes - 1)), 1);
+    }
   }
 
  private:
@@ -134,10 +146,7 @@ class RingReader : public RingEnd {
 
   std::size_t next_size() const { return next_slot().size; }
 
-  /// In a stream, this overlaps the waits for successive lines. A slot that has not been written is cached already.
-  void fetch_ahead() const {
-    for (const std::uint32_t ahead : {4, 6}) __builtin_prefetch(&next_slot(ahead));
-  }
+  [[gnu::always_inline]] void fetch_next() const { __builtin_prefetch(&next_slot()); }
 
   /// Lends the next packet to `consume`, then frees its space.
   template <class Consume>

@@ -26,9 +26,9 @@ Costs costs_for(const Segment& segment) {
   const RingShape ring = segment.ring_shape();
   Costs costs;
   costs.max_packet = segment.max_packet();
-  costs.min_fragment = 4 << 10;
+  costs.min_fragment = 8 << 10;
   // Up to here a send finishes in the ring, so there is nothing for the hybrid protocol to add.
-  costs.eager_limit = std::min<std::size_t>(ring.bytes / 4, 64 << 10);
+  costs.eager_limit = std::min<std::size_t>(ring.bytes / 4, 128 << 10);
   // The kernel walks page tables for each remote range, and merely loops over the local ones.
   costs.min_gather_block = 256;
   costs.min_remote_block = 2 << 10;
@@ -78,8 +78,16 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
+    if (std::exchange(has_sent_since_poll_, true)) {
+      outlet.ring.fetch_slots_ahead();
+    } else if (outlet.replies) {
+      // In an exchange, the waits for the two lines then overlap.
+      outlet.replies->fetch_next();
+    }
     std::byte* space = outlet.ring.reserve(size, cells_);
-    if (size <= Slot::capacity || !space || outlet.ring.is_in_cell() || !outlet.streaming.wants(size)) return space;
+    if (size <= Slot::capacity || !space || outlet.ring.is_in_cell()) return space;
+    outlet.ring.fetch_bytes_ahead(size);
+    if (!outlet.streaming.wants(size)) return space;
     streamed_to_ = space - RingEnd::lead_for(size);
     return draft_.data() + RingEnd::lead_for(size);
   }
@@ -110,6 +118,7 @@ class SharedMemory final : public Transport {
   }
 
   bool poll(Events& events) override {
+    has_sent_since_poll_ = false;
     bool found = false;
     if (has_chores()) [[unlikely]]
       found = do_chores(events);
@@ -118,7 +127,6 @@ class SharedMemory final : public Transport {
       // A bounded batch lets the caller post the receives for what follows.
       int batch = 32;
       do {
-        inlet.ring.fetch_ahead();
         inlet.ring.take(cells_, [&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
       } while (--batch > 0 && is_ready(inlet, events));
       // It may be asleep for want of room.
@@ -147,6 +155,7 @@ class SharedMemory final : public Transport {
   struct Outlet {
     RingWriter ring;
     Desk* desk = nullptr;
+    const RingReader* replies = nullptr;
     Streaming streaming{};
   };
   struct Inlet {
@@ -183,7 +192,8 @@ class SharedMemory final : public Transport {
 
   [[gnu::noinline]] void connect(std::size_t seat) {
     Desk& desk = segment_.desk(seat);
-    outlets_[seat] = {RingWriter(open_ring(own_seat_, seat), segment_.ring_shape()), &desk};
+    outlets_[seat].ring = RingWriter(open_ring(own_seat_, seat), segment_.ring_shape());
+    outlets_[seat].desk = &desk;
     segment_.callers(seat)[desk.caller_count++] = static_cast<std::uint32_t>(own_seat_ + 1);
   }
 
@@ -202,6 +212,7 @@ class SharedMemory final : public Transport {
       const std::size_t seat = *next_caller_ - 1;
       inlets_.push_back(
           {RingReader(open_ring(seat, own_seat_), segment_.ring_shape()), &segment_.desk(seat), PeerId{ranks_[seat]}});
+      outlets_[seat].replies = &inlets_.back().ring;
     }
     std::swap(finished_, reporting_);
     for (const Token token : reporting_) events.on_transfer_done(token);
@@ -238,8 +249,9 @@ class SharedMemory final : public Transport {
   std::vector<Outlet> outlets_;
   Cells cells_;
   Outlet* reserved_ = nullptr;
+  bool has_sent_since_poll_ = false;
   std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
-  std::vector<Inlet> inlets_;
+  std::vector<Inlet> inlets_;         ///< Has room for every seat from the start, so they never move.
   std::atomic<std::uint32_t>* next_caller_ = nullptr;
   std::vector<Token> finished_;
   std::vector<Token> reporting_;
