@@ -228,6 +228,8 @@ class Job {
     serve(rank);
     const PmiServer::Stage stage = pmi_.stage(rank);
     if (WIFSIGNALED(status)) {
+      // A rank's memory and sockets go before its death is reported, so a peer may fail over their loss first.
+      if (status_ == 1 && WTERMSIG(status) != SIGTERM && !has_killed_) status_.reset();
       fail(rank, 128 + WTERMSIG(status), "was killed by " + describe_signal(WTERMSIG(status)));
     } else if (WEXITSTATUS(status) != 0) {
       const std::string cause = "exited with status " + std::to_string(WEXITSTATUS(status));
@@ -258,6 +260,7 @@ class Job {
 
   void pass_deadline() {
     deadline_.reset();
+    has_killed_ = ending_;
     if (ending_) return signal_ranks(SIGKILL);
     if (std::exchange(interrupted_, true)) return end(timeout_status, "");
     record(timeout_status, "the job was ended because its timeout expired");
@@ -282,6 +285,7 @@ class Job {
   /// The timeout, or once the job is ending, the time for SIGKILL.
   std::optional<Clock::time_point> deadline_;
   bool ending_ = false;
+  bool has_killed_ = false;
   bool interrupted_ = false;
   std::optional<int> status_;
   std::string verdict_;
