@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "lib/system/launcher.hpp"
@@ -128,6 +129,15 @@ void parse_flag(std::span<char* const>& words, Options& options, Program& progra
   flag.apply(use);
 }
 
+/// Test harnesses set this for any launcher. As with MPICH's, 0 or less means no limit.
+std::optional<int> timeout_from_environment() {
+  const char* value = std::getenv("MPIEXEC_TIMEOUT");
+  const std::string_view text = system::trim(value ? value : "");
+  const std::optional<int> seconds = text.empty() ? 0 : system::parse_int(text);
+  if (!seconds) throw std::runtime_error("MPIEXEC_TIMEOUT needs a number of seconds, not \"" + std::string(text) + '"');
+  return *seconds > 0 ? seconds : std::nullopt;
+}
+
 }  // namespace
 
 Options parse_options(std::span<char* const> words) {
@@ -141,9 +151,11 @@ Options parse_options(std::span<char* const> words) {
     while (!words.empty() && !next_is(":")) program.arguments.push_back(take(words));
     if (program.arguments.empty()) throw std::runtime_error("no program to start; try mpiexec -n 2 ./program");
     options.programs.push_back(std::move(program));
-    if (words.empty()) return options;
+    if (words.empty()) break;
     take(words);
   }
+  if (!options.timeout_seconds) options.timeout_seconds = timeout_from_environment();
+  return options;
 }
 
 std::string usage() {
