@@ -22,7 +22,8 @@ def curves_of(medians: dict[Row, list[Medians]]) -> dict[tuple[str, int, bool], 
     curves: dict[tuple[str, int, bool], dict[int, dict[str, float]]] = defaultdict(dict)
     for row, placements in medians.items():
         for placement in placements:
-            curves[row.benchmark, row.ranks, placement.floor > SAME_PLACEMENT * nearest][row.size] = placement.by_library
+            is_far = placement.floor > SAME_PLACEMENT * nearest
+            curves[row.benchmark, row.ranks, is_far][row.size] = placement.by_library
     return {curve: sizes for curve, sizes in sorted(curves.items()) if len(sizes) >= 5}
 
 

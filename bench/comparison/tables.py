@@ -9,7 +9,6 @@ from statistics import median
 
 from .runs import Results, Row, Sample
 
-
 # Floors within this factor of each other come from one placement of the cores.
 SAME_PLACEMENT = 2
 
