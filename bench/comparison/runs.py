@@ -17,7 +17,7 @@ SUITES: dict[str, list[tuple[int, str]]] = {
     "latency": [(2, "latency")],
     "bandwidth": [(2, "bandwidth")],
     "small": [(2, "-s 512 rate matching roomy-latency")],
-    "overlap": [(2, "-s 32 send-to-busy receive-from-busy send-early kernel-copy")],
+    "overlap": [(2, "-s 32 send-to-busy receive-from-busy send-early kernel-copy kernel-copy-paced")],
     "columns": [(2, "columns")],
     "fields": [(2, "fields")],
     "alltoall": [

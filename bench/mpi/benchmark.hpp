@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -61,6 +62,12 @@ double seconds_for_each(int iterations, auto iteration) {
   const double start = MPI_Wtime();
   for (int done = 0; done < iterations; ++done) iteration();
   return (MPI_Wtime() - start) / iterations;
+}
+
+inline void compute_for(std::chrono::microseconds time) {
+  const auto end = std::chrono::steady_clock::now() + time;
+  while (std::chrono::steady_clock::now() < end) {
+  }
 }
 
 /// Memory that starts on a page, as OSU's does.

@@ -47,11 +47,13 @@ int own_processor(int rank) {
   return -1;
 }
 
-/// Rank 1 reads rank 0's buffer with one system call.
+/// Rank 1 reads rank 0's buffer with one system call. The benchmarks of overlap pause between copies, which can slow
+/// each.
 class KernelCopy final : public PairTrial<Bytes> {
  public:
-  KernelCopy(const Job& job, std::size_t size)
+  KernelCopy(const Job& job, std::size_t size, int pause_in_milliseconds)
       : PairTrial(job, size),
+        pause_(pause_in_milliseconds),
         process_(from_other_rank(job.rank, getpid())),
         remote_(from_other_rank(job.rank, iovec{outgoing_.address(), size})) {
     if (!share_a_host(job.rank)) throw std::runtime_error("kernel-copy needs both ranks on one host");
@@ -61,21 +63,27 @@ class KernelCopy final : public PairTrial<Bytes> {
   double run(int iterations) override {
     signal(0);
     const iovec local{incoming_.address(), incoming_.size()};
-    const double seconds = seconds_for_each(iterations, [&] {
-      if (has_received_ && process_vm_readv(process_, &local, 1, &remote_, 1, 0) < 0)
-        throw std::runtime_error("the kernel copy is forbidden here");
-    });
+    double inside = 0;
+    for (int done = 0; done < iterations; ++done) {
+      compute_for(pause_);
+      inside += seconds_for_each(1, [&] {
+        if (has_received_ && process_vm_readv(process_, &local, 1, &remote_, 1, 0) < 0)
+          throw std::runtime_error("the kernel copy is forbidden here");
+      });
+    }
     signal(1);
-    return seconds;
+    return inside / iterations;
   }
 
  private:
+  std::chrono::milliseconds pause_;
   pid_t process_;
   iovec remote_;
 };
 
-constexpr std::array<Benchmark, 1> benchmarks{{
-    {"kernel-copy", "process_vm_readv, without MPI", "bytes", 32 << 10, 1 << 20, true, make<KernelCopy>},
+constexpr std::array<Benchmark, 2> benchmarks{{
+    {"kernel-copy", "process_vm_readv, without MPI", "bytes", 32 << 10, 1 << 20, true, make<KernelCopy, 0>},
+    {"kernel-copy-paced", "the same, once in each millisecond", "bytes", 32 << 10, 1 << 20, true, make<KernelCopy, 1>},
 }};
 
 }  // namespace

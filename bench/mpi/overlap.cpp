@@ -7,12 +7,6 @@
 namespace verbatim::bench {
 namespace {
 
-void compute_for(std::chrono::microseconds time) {
-  const auto end = std::chrono::steady_clock::now() + time;
-  while (std::chrono::steady_clock::now() < end) {
-  }
-}
-
 enum class Absent { receiver_after_posting, sender_after_posting, receiver_before_posting };
 
 class Overlap final : public PairTrial<Bytes> {
