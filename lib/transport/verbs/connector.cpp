@@ -26,6 +26,8 @@ Address own_address(const Device& device, const Datagrams& datagrams, int rank) 
   return address;
 }
 
+std::string describe_adapter(const Address& self) { return "the adapter of " + describe(self); }
+
 }  // namespace
 
 Connector::Connector(const Device& device, const QueuePairFactory& factory, int rank, int ranks)
@@ -53,7 +55,9 @@ void Connector::note_packet_from(int rank) {
 
 std::vector<Connector::Link> Connector::take_links() {
   const std::scoped_lock lock(mutex_);
-  if (!fault_.empty()) throw std::runtime_error(fault_);
+  if (!fault_.empty()) {
+    throw std::runtime_error(device_.is_port_going_down() ? describe_adapter(self_) + " failed: " + port_down : fault_);
+  }
   has_news_ = false;
   news_.clear();
   return std::exchange(links_, {});
@@ -167,7 +171,7 @@ void Connector::check_adapter_events() {
     ibv_ack_async_event(&event);
     if (const auto harm = explain_event(event, self_.port)) {
       const std::scoped_lock lock(mutex_);
-      throw std::runtime_error((peer != nullptr ? describe_connection(*peer) : "the adapter of " + describe(self_)) +
+      throw std::runtime_error((peer != nullptr ? describe_connection(*peer) : describe_adapter(self_)) +
                                " failed: " + *harm);
     }
   }

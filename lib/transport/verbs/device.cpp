@@ -3,7 +3,9 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 
+#include <chrono>
 #include <stdexcept>
+#include <thread>
 
 #include "lib/system/errors.hpp"
 #include "lib/transport/verbs/faults.hpp"
@@ -34,9 +36,13 @@ ibv_device_attr Device::query() const {
   return attributes;
 }
 
-bool Device::is_port_down() const {
-  ibv_port_attr port{};
-  return ibv_query_port(context(), endpoint_.port.number, &port) == 0 && port.state != IBV_PORT_ACTIVE;
+bool Device::is_port_going_down() const {
+  for (int look = 0; look < 10; ++look) {
+    ibv_port_attr port{};
+    if (ibv_query_port(context(), endpoint_.port.number, &port) == 0 && port.state != IBV_PORT_ACTIVE) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return false;
 }
 
 std::uint16_t Device::find_partition() const {

@@ -37,7 +37,8 @@ class Device {
   const Endpoint& endpoint() const { return endpoint_; }
   const system::VerbsSettings& settings() const { return settings_; }
   const Limits& limits() const { return limits_; }
-  bool is_port_down() const;
+  /// For explaining a failure, which can be seen before the port's state changes. Takes half a second to say no.
+  bool is_port_going_down() const;
 
   /// Null, with `errno` set, if the adapter or the kernel refuses.
   Owned<ibv_mr> try_register(Range range, unsigned access) const;

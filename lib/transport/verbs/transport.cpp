@@ -150,9 +150,8 @@ bool VerbsTransport::poll(protocols::Events& events) {
 }
 
 void VerbsTransport::fail(std::uint32_t queue_pair_number, const std::string& cause) {
-  // A failed request can be seen before the event that explains it.
   throw std::runtime_error(connector_.describe_connection(queue_pair_number) +
-                           " failed: " + (device_.is_port_down() ? port_down : cause));
+                           " failed: " + (device_.is_port_going_down() ? port_down : cause));
 }
 
 void VerbsTransport::fail_post(const Connection& connection, int error) {

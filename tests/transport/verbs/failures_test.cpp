@@ -65,5 +65,19 @@ TEST_CASE("each failed call gives an error that names it, or a fallback, and lea
   }
 }
 
+TEST_CASE("a failure that is seen before the port's event still names the port") {
+  check::fail_once("", 0);
+  REQUIRE(run_whole_job());
+  // A greeting, the last step of connecting, and data.
+  const auto counts = check::call_counts();
+  const std::array<std::pair<std::string, int>, 3> failures{
+      {{"ibv_post_send", 1}, {"ibv_modify_qp", counts.at("ibv_modify_qp")}, {"ibv_post_send", 20}}};
+  for (const auto& [call, nth] : failures) {
+    CAPTURE(call, nth);
+    check::fail_once(call, nth, check::Port::goes_down);
+    CHECK_THROWS_WITH(run_whole_job(), Catch::Contains("failed: the port went down; check its cable and the switch"));
+  }
+}
+
 }  // namespace
 }  // namespace verbatim::tests

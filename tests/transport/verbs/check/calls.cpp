@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <span>
+#include <utility>
 
 #pragma GCC visibility push(default)
 #include <infiniband/verbs.h>
@@ -51,6 +52,9 @@ struct Layer {
   std::map<std::string, int, std::less<>> counts;
   std::string failing_call;
   int failing_use = 0;
+  Port port_after_failure = Port::stays_up;
+  Port port = Port::stays_up;
+  Port reported_port = Port::stays_up;
   int live_objects = 0;
 } layer;
 
@@ -62,6 +66,7 @@ class Call {
     if (count == layer.counts.end()) count = layer.counts.emplace(name, 0).first;
     ++count->second;
     fails_ = layer.failing_call == name && (layer.failing_use == 0 || layer.failing_use == count->second);
+    if (fails_) layer.port = layer.port_after_failure;
     if (fails_) errno = ENOMEM;
   }
   bool fails() const { return fails_; }
@@ -131,17 +136,20 @@ void take_over_table(ibv_context* context) {
     const Call call("ibv_query_port");
     const int error = call.fails() ? ENOMEM : layer.real_query_port(queried, port, found, size);
     if (error == 0 && size >= sizeof *found) layer.model.pose(*found);
+    if (std::exchange(layer.reported_port, layer.port) == Port::goes_down) found->state = IBV_PORT_DOWN;
     return error;
   };
 }
 
 }  // namespace
 
-void fail_once(const std::string& call, int nth) {
+void fail_once(const std::string& call, int nth, Port port) {
   const std::scoped_lock lock(layer.mutex);
   layer.counts.clear();
   layer.failing_call = call;
   layer.failing_use = nth;
+  layer.port_after_failure = port;
+  layer.port = layer.reported_port = Port::stays_up;
 }
 
 std::map<std::string, int> call_counts() {

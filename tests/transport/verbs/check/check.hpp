@@ -17,8 +17,11 @@
 #pragma GCC visibility push(default)
 namespace verbatim::tests::check {
 
+/// What becomes of the port once the call has failed. No event tells of it, and the first query is too early to see it.
+enum class Port { stays_up, goes_down };
+
 /// Makes only the `nth` use of the call from now fail, and starts counting calls afresh.
-void fail_once(const std::string& call, int nth);
+void fail_once(const std::string& call, int nth, Port port = Port::stays_up);
 /// How often each call that can fail has been used.
 std::map<std::string, int> call_counts();
 int live_objects();
