@@ -56,9 +56,7 @@ std::optional<std::uint64_t> Engine::oldest_rival_advert(const Peer& peer, const
 void Engine::send_advert(Peer& peer, Receive& receive, std::uint64_t oldest) {
   Inbound& inbound = make_inbound(peer);
   receive.advert = &inbound;
-  inbound.receive = &receive;
-  inbound.buffer = receive.buffer;
-  inbound.shape = shape_of(receive.buffer, peer.costs(), preferences());
+  attach(inbound, receive);
   // The gaps of a layout are pinned too.
   inbound.shape.reachable &= pinned_by_adverts_ + receive.buffer.footprint().length <= options_.advert_budget;
   expose(inbound);

@@ -176,9 +176,11 @@ class Engine final : private Events {
   void aim(Outbound& outbound, Id receive, const Window& window);
   void begin_pushing(Outbound& outbound);
   void push(Peer& peer);
+  bool should_write(Outbound& outbound);
   void finish_if_settled(Outbound& outbound);
   Inbound& make_inbound(Peer& peer);
   void read_offer(Inbound& inbound, const OfferPacket& packet);
+  void attach(Inbound& inbound, Receive& receive);
   void bind(Inbound& inbound, Receive& receive);
   void begin_pulling(Inbound& inbound);
   void pull(Peer& peer);
@@ -197,6 +199,7 @@ class Engine final : private Events {
   // one_sided.cpp: data by reads and writes, gathered or scattered in place
   bool move_one_sidedly(Rendezvous& rendezvous);
   std::size_t post_piece(Rendezvous& rendezvous, std::size_t length, StagingLease staging);
+  static bool is_split(const Rendezvous& rendezvous);
   bool take_over(Rendezvous& rendezvous);
   void announce_writes(Outbound& outbound);
   void on_transfer_done(Token token) override;

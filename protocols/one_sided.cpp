@@ -73,7 +73,14 @@ std::size_t Engine::post_piece(Rendezvous& rendezvous, std::size_t length, Stagi
   return accepted;
 }
 
-/// The other side is away: claims the next chunk to move alone. Returns false if there is none, or no way to.
+bool Engine::is_split(const Rendezvous& rendezvous) {
+  const auto suits = [](const Shape& shape) { return shape.contiguous && shape.reachable && !shape.has_sink; };
+  return rendezvous.size >= rendezvous.peer->costs().split_from && rendezvous.claim.is_shared() &&
+         suits(rendezvous.shape) && suits(rendezvous.remote.shape);
+}
+
+/// Claims the next chunk to move alone, because the other side is away or the message is split. Returns false if there
+/// is none, or no way to.
 bool Engine::take_over(Rendezvous& rendezvous) {
   if (!rendezvous.claim.is_shared() || !rendezvous.remote.shape.reachable) return false;
   const Costs& costs = rendezvous.peer->costs();
@@ -83,7 +90,9 @@ bool Engine::take_over(Rendezvous& rendezvous) {
   const Plan alone = plan_alone(sender, receiver, rendezvous.side, costs, preferences());
 
   // No more than can be posted at once, since this rank may leave MPI before its next turn.
-  const Chunk chunk = rendezvous.claim.take(alone.mover_packs ? costs.segment : costs.max_transfer, rendezvous.size);
+  std::size_t most = alone.mover_packs ? costs.segment : costs.max_transfer;
+  if (is_split(rendezvous)) most = std::min(most, (rendezvous.size + 1) / 2);
+  const Chunk chunk = rendezvous.claim.take(most, rendezvous.size);
   if (chunk.length == 0) return false;
   rendezvous.next = chunk.offset;
   rendezvous.limit = chunk.offset + chunk.length;

@@ -78,7 +78,7 @@ struct EagerStartPacket {
 
 /// A buffer, described to the other side.
 struct WindowFields {
-  static constexpr std::uint8_t contiguous = 1, reachable = 2;
+  static constexpr std::uint8_t contiguous = 1, reachable = 2, has_sink = 4;
 
   std::uint64_t address = 0;
   RemoteKey key{};

@@ -68,18 +68,32 @@ void Engine::push(Peer& peer) {
   for (Outbound& outbound : peer.pushing) {
     if (!move_one_sidedly(outbound)) return;
     announce_writes(outbound);
-    if (outbound.plan.path != Path::packets || stream(outbound)) {
+    if (outbound.plan.path != Path::packets ||
+        (is_split(outbound) ? outbound.claim.left(outbound.size) == 0 : stream(outbound))) {
       peer.pushing.remove(outbound);
       finish_if_settled(outbound);
       continue;
     }
-    const std::optional<std::int64_t> patience = peer.costs().patience;
-    const std::int64_t factor = peer.waiting_for_room.was_at_work() ? patience_factor_at_work : 1;
-    if (!patience || !peer.waiting_for_room.has_run_for(*patience * factor, options_.now())) return;
+    if (!should_write(outbound)) return;
     if (!take_over(outbound)) continue;
     if (move_one_sidedly(outbound)) announce_writes(outbound);
     return;
   }
+}
+
+/// For a message that is not moving in packets.
+bool Engine::should_write(Outbound& outbound) {
+  Peer& peer = *outbound.peer;
+  std::optional<std::int64_t> patience = peer.costs().patience;
+  if (!patience) return false;
+  if (is_split(outbound)) {
+    // A read leaves the data in the cache of the rank that wants it. So reading goes first, on both sides.
+    if (!peer.pulling.empty()) return false;
+    if (outbound.claim.left(outbound.size) < outbound.size) return true;
+  } else if (peer.waiting_for_room.was_at_work()) {
+    *patience *= patience_factor_at_work;
+  }
+  return peer.waiting_for_room.has_run_for(*patience, options_.now());
 }
 
 void Engine::finish_if_settled(Outbound& outbound) {
@@ -137,13 +151,16 @@ void Engine::read_offer(Inbound& inbound, const OfferPacket& packet) {
   if (packet.claim_word != no_claim_word) inbound.claim.share(peer.claim_word(packet.claim_word), packet.claim_start);
 }
 
+void Engine::attach(Inbound& inbound, Receive& receive) {
+  inbound.receive = &receive;
+  inbound.buffer = receive.buffer;
+  inbound.shape = shape_of(receive.buffer, inbound.peer->costs(), preferences());
+  inbound.shape.has_sink = receive.sink != nullptr;
+}
+
 /// Ties an offer or a delivery to the receive that matched it.
 void Engine::bind(Inbound& inbound, Receive& receive) {
-  if (!std::exchange(receive.advert, nullptr)) {
-    inbound.receive = &receive;
-    inbound.buffer = receive.buffer;
-    inbound.shape = shape_of(receive.buffer, inbound.peer->costs(), preferences());
-  }
+  if (!std::exchange(receive.advert, nullptr)) attach(inbound, receive);
   inbound.size = std::min(receive.message.size, receive.buffer.size());
   inbound.buffer = receive.buffer.slice(0, inbound.size);
   inbound.is_matched = true;
@@ -165,7 +182,7 @@ void Engine::pull(Peer& peer) {
     if (inbound.claim.is_shared()) {
       const bool was_at_work = inbound.settled > 0 && !inbound.sender_awaits_done;
       const std::int64_t patience = *peer.costs().patience * (was_at_work ? patience_factor_at_work : 1);
-      if (!peer.waiting_for_data.has_run_for(patience, options_.now())) return;
+      if (!is_split(inbound) && !peer.waiting_for_data.has_run_for(patience, options_.now())) return;
       if (take_over(inbound)) {
         move_one_sidedly(inbound);
         return;

@@ -36,6 +36,7 @@ struct Shape {
   std::uint64_t mean_block = 0;
   bool contiguous = true;
   bool reachable = false;  ///< The other side can read or write it in place.
+  bool has_sink = false;   ///< Its receive uses data straight from packets, which saves a copy.
 };
 
 /// The shape of a buffer, which is `reachable` if it is worth exposing.

@@ -78,6 +78,9 @@ struct Costs {
   /// Set where two processors copying through packets beat one doing a read or a write: the nanoseconds for which to
   /// wait for the peer's help before going on alone. Such a transport has claim words.
   std::optional<std::int64_t> patience;
+  /// With `patience`: from this size it is faster still to split a contiguous message, so that the receiver reads one
+  /// part while the sender writes another.
+  std::size_t split_from = SIZE_MAX;
 };
 
 /// Receives what `Transport::poll` finds. It may call any function of the transport but `poll`.

@@ -39,6 +39,7 @@ WindowFields Engine::describe(Rendezvous& rendezvous) {
   const Shape& shape = rendezvous.shape;
   WindowFields fields{.mean_block = static_cast<std::uint32_t>(std::min<std::uint64_t>(shape.mean_block, UINT32_MAX))};
   if (shape.contiguous) fields.flags |= WindowFields::contiguous;
+  if (shape.has_sink) fields.flags |= WindowFields::has_sink;
   if (!shape.reachable) return fields;
   fields.flags |= WindowFields::reachable;
   fields.address = rendezvous.buffer.base();
@@ -53,7 +54,8 @@ Window Engine::resolve(Peer& peer, const WindowFields& fields, std::size_t size)
   Window window;
   window.shape = {.mean_block = fields.mean_block,
                   .contiguous = (fields.flags & WindowFields::contiguous) != 0,
-                  .reachable = (fields.flags & WindowFields::reachable) != 0};
+                  .reachable = (fields.flags & WindowFields::reachable) != 0,
+                  .has_sink = (fields.flags & WindowFields::has_sink) != 0};
   if (window.shape.reachable && !window.shape.contiguous) {
     if (fields.layout_slot < LayoutSlots::count) window.layout = layouts_of(peer).received[fields.layout_slot];
     expect(window.layout && window.layout->size() > 0, "a buffer has a layout that was never sent");

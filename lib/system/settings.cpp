@@ -163,6 +163,9 @@ constexpr std::array declarations{
                                                   "The largest message that travels in packets without a handshake."),
     declare<&Settings::hybrid_limit, AutoOr<Size>>(
         "VERBATIM_HYBRID_LIMIT", "auto", "The largest message that is copied so as not to wait for its receiver."),
+    declare<&Settings::split_from, AutoOr<Size>, same_on_all_ranks>(
+        "VERBATIM_SPLIT_FROM", "auto",
+        "On shared memory, the smallest rendezvous that its two ranks split and move with the kernel copy."),
     declare<&Settings::unexpected_budget, Size, same_on_all_ranks>(
         "VERBATIM_UNEXPECTED_BUDGET", "64MiB", "The most data held for messages that arrive before their receive."),
     declare<&Settings::staging_budget, Size>("VERBATIM_STAGING_BUDGET", "32MiB",

@@ -43,6 +43,7 @@ struct Settings {
   bool kernel_copy = true;
   std::optional<std::size_t> eager_limit;
   std::optional<std::size_t> hybrid_limit;
+  std::optional<std::size_t> split_from;
   std::size_t unexpected_budget = 0;
   std::size_t staging_budget = 0;
   std::size_t advert_budget = 0;

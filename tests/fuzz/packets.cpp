@@ -14,6 +14,7 @@ class Puppet final : public Transport {
  public:
   explicit Puppet(bool shares_the_work) {
     if (shares_the_work) costs_.patience = 0;
+    costs_.split_from = 600;
   }
   std::string_view name() const override { return "puppet"; }
   const Costs& costs() const override { return costs_; }

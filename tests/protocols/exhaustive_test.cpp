@@ -77,7 +77,7 @@ std::size_t explore(const std::vector<Program>& programs, const Conditions& cond
 }
 
 /// The digits of `number` choose the sizes, tags and wildcards, the receive that is cancelled, and the window.
-std::size_t explore_case(std::uint64_t number) {
+std::size_t explore_case(std::uint64_t number, bool splits) {
   const auto pick = [&]<class T>(std::initializer_list<T> values) {
     return values.begin()[std::exchange(number, number / values.size()) % values.size()];
   };
@@ -93,18 +93,19 @@ std::size_t explore_case(std::uint64_t number) {
   conditions.advert_window = pick({0U, 1U, 3U});
   // Forced, adverts never back off, and small receives make them too.
   if (pick({false, false, true})) conditions.preferences.protocol = Protocol::receiver;
-  if (pick({false, false, true})) {
+  if (splits) conditions.costs.split_from = large;
+  if (splits || pick({false, false, true})) {
     conditions.share_the_work(0);
     conditions.costs.max_packet = 1024;
   }
   return explore(programs, conditions);
 }
 
-void explore_cases(std::uint64_t first, std::uint64_t count) {
+void explore_cases(std::uint64_t first, std::uint64_t count, bool splits = false) {
   std::size_t states = 0;
   for (std::uint64_t index = first; index < first + count; ++index) {
     CAPTURE(index);
-    REQUIRE_NOTHROW(states += explore_case(mix(1, index)));
+    REQUIRE_NOTHROW(states += explore_case(mix(1, index), splits));
   }
   WARN(count << " programs have " << states << " states");
 }
@@ -113,5 +114,8 @@ void explore_cases(std::uint64_t first, std::uint64_t count) {
 
 TEST_CASE("every interleaving of small programs agrees with the reference", "[exhaustive]") { explore_cases(0, 5); }
 TEST_CASE("every interleaving of many small programs agrees with the reference", "[.long]") { explore_cases(100, 100); }
+TEST_CASE("every interleaving of split messages agrees with the reference", "[.long-split]") {
+  explore_cases(0, 20, true);
+}
 
 }  // namespace verbatim::tests

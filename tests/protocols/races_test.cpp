@@ -265,6 +265,7 @@ TEST_CASE("whichever side comes second moves the data without the first", "[race
   Conditions conditions;
   conditions.packets_in_flight = 3;
   if (GENERATE(true, false)) conditions.share_the_work(2);
+  conditions.costs.split_from = GENERATE(0U, SIZE_MAX);
   const bool sender_first = GENERATE(true, false);
   const std::size_t first_block = GENERATE(0U, 50U), second_block = GENERATE(0U, 3U);
   CAPTURE(sender_first, first_block, second_block);

@@ -29,6 +29,7 @@ Conditions random_conditions(Dice& dice, std::uint64_t seed) {
   conditions.costs.one_sided = !dice.one_in(8);
   if (dice.one_in(2)) {
     conditions.costs.patience = dice.below(4);
+    conditions.costs.split_from = dice.one_of<std::size_t>({0, 1000, SIZE_MAX, SIZE_MAX});
     conditions.claim_words = dice.one_of<std::size_t>({2, 16});
   }
   conditions.packets_in_flight = dice.one_of<std::size_t>({1, 3, SIZE_MAX, SIZE_MAX});

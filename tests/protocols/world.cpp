@@ -69,6 +69,7 @@ World::Started& World::start(const Call& call) {
     operation.done = !call.synchronous && engine.try_send_short(operation.selector, call.rank, operation.buffer);
     if (!operation.done) engine.start(started.send);
   } else {
+    started.receive.sink = call.sink;
     engine.start(started.receive);
   }
   check_finished();

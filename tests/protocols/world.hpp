@@ -24,6 +24,7 @@ struct Call {
   std::size_t block = 0;  ///< Blocks of this length with gaps between, or 0 for contiguous bytes.
   bool synchronous = false;
   std::uint32_t context = 0;
+  Sink* sink = nullptr;
 };
 
 class World {

@@ -2,8 +2,14 @@
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <climits>
+#include <cstring>
+#include <vector>
+
+#include "lib/system/clock.hpp"
 
 namespace verbatim::transport::shm {
 
@@ -24,6 +30,26 @@ bool can_copy(pid_t process, std::uintptr_t spare_byte) {
   const Range remote{spare_byte, 1};
   const protocols::Transfer transfer{.local = {&local, 1}, .remote = {&remote, 1}};
   return kernel_copy(process, Access::read, transfer) == 1 && kernel_copy(process, Access::write, transfer) == 1;
+}
+
+bool kernel_copy_is_cheap() {
+  constexpr std::size_t size = 128 << 10;
+  std::vector<std::byte> memory(2 * size);
+  const Range local{reinterpret_cast<std::uintptr_t>(memory.data()), size};
+  const Range remote{local.address + size, size};
+  const pid_t self = getpid();
+  std::int64_t by_kernel = INT64_MAX;
+  std::int64_t by_memcpy = INT64_MAX;
+  for (int trial = 0; trial < 8; ++trial) {
+    const std::int64_t start = system::now_nanoseconds();
+    if (kernel_copy(self, Access::read, {.local = {&local, 1}, .remote = {&remote, 1}}) != size) return false;
+    const std::int64_t middle = system::now_nanoseconds();
+    std::memcpy(memory.data(), memory.data() + size, size);
+    by_memcpy = std::min(by_memcpy, system::now_nanoseconds() - middle);
+    by_kernel = std::min(by_kernel, middle - start);
+  }
+  // A ring takes two copies, each slowed by lines that change cores. Near the bound, either way is as good.
+  return by_kernel < 3 * by_memcpy;
 }
 
 ssize_t kernel_copy(pid_t process, Access access, const protocols::Transfer& transfer) {

@@ -27,6 +27,7 @@ struct Desk {
   pid_t process;
   Doorbell::Address doorbell;
   std::uintptr_t probe_address;
+  bool kernel_copy_is_cheap;          ///< The first seat finds this out for all.
   std::atomic<Verdict> can_copy;      ///< It may use the kernel copy.
   std::atomic<Verdict> is_reachable;  ///< Others may use the kernel copy on it.
   std::atomic<std::uint32_t> caller_count;

@@ -59,7 +59,10 @@ class SharedMemory final : public Transport {
       desk.process = getpid();
       desk.doorbell = doorbell_.address();
       desk.probe_address = reinterpret_cast<std::uintptr_t>(&spare_byte_);
+      desk.kernel_copy_is_cheap = own_seat_ == 0 && settings.kernel_copy && kernel_copy_is_cheap();
     });
+    // A shorter message stays in the cores' own caches, where the ring is faster even so.
+    costs_.split_from = settings.split_from.value_or(segment_.desk(0).kernel_copy_is_cheap ? 512 << 10 : SIZE_MAX);
     next_caller_ = segment_.callers(own_seat_);
     inlets_.reserve(ranks_.size());
     cells_ = segment_.deal_cells(own_seat_);
