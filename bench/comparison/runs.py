@@ -15,6 +15,7 @@ SECONDS_FOR_A_JOB = 600
 # Each is a number of ranks and the arguments of verbatim-bench.
 SUITES: dict[str, list[tuple[int, str]]] = {
     "latency": [(2, "latency")],
+    "echo": [(2, "-m 16K:4M -s 4 echo")],
     "bandwidth": [(2, "bandwidth")],
     "small": [(2, "-s 512 rate matching roomy-latency")],
     "overlap": [(2, "-s 32 send-to-busy receive-from-busy send-early kernel-copy kernel-copy-paced")],

@@ -1,6 +1,7 @@
 // Latency, bandwidth and matching between two ranks, by the methods of the OSU micro-benchmarks.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "payloads.hpp"
 
@@ -32,6 +33,24 @@ class RoomyPingPong final : public PingPong<Bytes> {
     expected.fill(seed + other());
     return std::equal(expected.memory.begin(), expected.memory.end(), incoming_.memory.begin());
   }
+};
+
+/// Each rank sends what it has just received. So the data has to cross every time, as a program's does, whereas a
+/// buffer that never changes can stay in both ranks' caches.
+class Echo final : public PairTrial<Bytes> {
+ public:
+  using PairTrial::PairTrial;
+
+  double run(int iterations) override {
+    const bool serves = job_.rank == 0;
+    return 0.5 * seconds_for_each(iterations, [&] {
+             if (serves) send();
+             receive();
+             std::swap(incoming_, outgoing_);
+             if (!serves) send();
+           });
+  }
+  bool is_right(int seed) override { return outgoing_.holds(seed); }
 };
 
 /// The time for each message of a window, all of which use one buffer.
@@ -94,8 +113,9 @@ class Matching final : public PairTrial<Bytes> {
 
 constexpr std::size_t most_bytes = 4 << 20;
 
-constexpr std::array<Benchmark, 13> benchmarks{{
+constexpr std::array<Benchmark, 14> benchmarks{{
     {"latency", "half of a round trip", "bytes", 8, most_bytes, true, make<PingPong<Bytes>>},
+    {"echo", "the same, each rank sending what it has just received", "bytes", 8, most_bytes, true, make<Echo>},
     {"bandwidth", "each message of a window", "bytes", 8, most_bytes, true, make<Stream<Bytes>, false>},
     {"two-way", "each message of a window in both directions", "bytes", 8, most_bytes, true, make<Stream<Bytes>, true>},
     {"rate", "each short message of a window", "bytes", 8, 8, true, make<Stream<Bytes>, false>},

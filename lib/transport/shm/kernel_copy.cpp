@@ -40,7 +40,7 @@ bool kernel_copy_is_cheap() {
   const pid_t self = getpid();
   std::int64_t by_kernel = INT64_MAX;
   std::int64_t by_memcpy = INT64_MAX;
-  for (int trial = 0; trial < 8; ++trial) {
+  for (int trial = 0; trial < 64; ++trial) {
     const std::int64_t start = system::now_nanoseconds();
     if (kernel_copy(self, Access::read, {.local = {&local, 1}, .remote = {&remote, 1}}) != size) return false;
     const std::int64_t middle = system::now_nanoseconds();
@@ -48,8 +48,8 @@ bool kernel_copy_is_cheap() {
     by_memcpy = std::min(by_memcpy, system::now_nanoseconds() - middle);
     by_kernel = std::min(by_kernel, middle - start);
   }
-  // A ring takes two copies, each slowed by lines that change cores. Near the bound, either way is as good.
-  return by_kernel < 3 * by_memcpy;
+  // A ring takes two copies, each slowed by lines that change cores. A wrong yes costs more than a wrong no.
+  return 2 * by_kernel < 5 * by_memcpy;
 }
 
 ssize_t kernel_copy(pid_t process, Access access, const protocols::Transfer& transfer) {

@@ -15,7 +15,7 @@ void admit_descendants_of(pid_t launcher);
 /// Tries a read and a write on a byte of the other process, since Yama and seccomp can forbid either.
 bool can_copy(pid_t process, std::uintptr_t spare_byte);
 
-/// Times the kernel copy against `memcpy`, which takes a fraction of a millisecond. Machines differ severalfold.
+/// Times the kernel copy against `memcpy`, which takes about a millisecond. Machines differ severalfold.
 bool kernel_copy_is_cheap();
 
 /// Returns the number of bytes copied, which is at least one, or -1 with `errno` set.
