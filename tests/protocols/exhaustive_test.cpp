@@ -82,13 +82,17 @@ std::size_t explore_case(std::uint64_t number, bool splits) {
     return values.begin()[std::exchange(number, number / values.size()) % values.size()];
   };
   std::vector<Program> programs(2);
-  for (int index = 0; index < 3; ++index) {
-    programs[0].emplace_back(
-        Call{.is_send = true, .rank = 0, .peer = 1, .tag = pick({0, 0, 1}), .size = pick({small, medium, large})});
+  // Splitting has so many steps that the search can afford one such message, beside a small one.
+  const unsigned messages = splits ? 2 : 3;
+  const unsigned split_message = splits ? pick({0U, 1U}) : 0;
+  for (unsigned index = 0; index < messages; ++index) {
+    Call send{.is_send = true, .rank = 0, .peer = 1, .tag = pick({0, 0, 1}), .size = pick({small, medium, large})};
+    if (splits) send.size = index == split_message ? large : small;
+    programs[0].emplace_back(send);
     const auto [source, tag] = pick({std::pair{0, 0}, {0, 0}, {0, 1}, {0, any_tag}, {any_source, 0}});
     programs[1].emplace_back(Call{.rank = 1, .peer = source, .tag = tag, .size = pick({large, large, large, small})});
   }
-  programs[1].emplace_back(Cancel{pick({0U, 1U, 2U})});
+  programs[1].emplace_back(Cancel{pick({0U, 1U, 2U}) % messages});
   Conditions conditions;
   conditions.advert_window = pick({0U, 1U, 3U});
   // Forced, adverts never back off, and small receives make them too.
@@ -115,7 +119,7 @@ void explore_cases(std::uint64_t first, std::uint64_t count, bool splits = false
 TEST_CASE("every interleaving of small programs agrees with the reference", "[exhaustive]") { explore_cases(0, 5); }
 TEST_CASE("every interleaving of many small programs agrees with the reference", "[.long]") { explore_cases(100, 100); }
 TEST_CASE("every interleaving of split messages agrees with the reference", "[.long-split]") {
-  explore_cases(0, 20, true);
+  explore_cases(0, 100, true);
 }
 
 }  // namespace verbatim::tests
