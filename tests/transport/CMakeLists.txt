@@ -10,6 +10,11 @@ add_test(NAME transport.shm
 add_test(NAME transport.tcp
   COMMAND mpiexec --timeout 120 -n 3 -genv VERBATIM_TRANSPORT tcp $<TARGET_FILE:transport_contract_test> --abort)
 
+add_executable(shm_ring_test ring_test.cpp)
+target_link_libraries(shm_ring_test PRIVATE verbatim_shm verbatim_unit_main)
+add_test(NAME transport.shm_ring COMMAND shm_ring_test)
+set_tests_properties(transport.shm_ring PROPERTIES TIMEOUT 60)
+
 add_executable(tcp_strangers_test strangers_test.cpp)
 target_link_libraries(tcp_strangers_test PRIVATE verbatim_tcp verbatim_unit_main)
 add_test(NAME transport.tcp_strangers COMMAND tcp_strangers_test)

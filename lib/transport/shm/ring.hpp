@@ -12,11 +12,13 @@
 #include <span>
 
 #include "lib/transport/shm/cells.hpp"
+#include "lib/transport/shm/eviction.hpp"
 
 namespace verbatim::transport::shm {
 
 struct alignas(cache_line) Slot {
   static constexpr std::size_t capacity = cache_line - 8;
+  static constexpr std::uint32_t eviction_flag = 1U << 31;
 
   struct Place {
     std::ptrdiff_t cell;     ///< From the slot, since each rank maps the memory at its own address. 0 if none.
@@ -25,11 +27,15 @@ struct alignas(cache_line) Slot {
 
   /// One more than the number of packets before this one. Set last.
   std::atomic<std::uint32_t> sequence;
-  std::uint32_t size;
+  /// One word, since setting a bit-field would first wait to load the line.
+  std::uint32_t size_and_flag;
   union {
     std::array<std::byte, capacity> packet;
     Place elsewhere;
   };
+
+  std::uint32_t size() const { return size_and_flag & ~eviction_flag; }
+  bool asks_for_eviction() const { return (size_and_flag & eviction_flag) != 0; }
 };
 
 /// Two lines, because processors fetch them in pairs.
@@ -42,6 +48,8 @@ struct alignas(2 * cache_line) ReaderPosition {
 struct RingShape {
   std::uint32_t slots = 0;
   std::uint32_t bytes = 0;
+  /// From one packet's slot to the next. It is odd, so that a lap uses them all.
+  std::uint32_t step = 1;
 
   std::size_t memory() const { return sizeof(ReaderPosition) + slots * sizeof(Slot) + bytes; }
 };
@@ -62,7 +70,7 @@ class RingEnd {
   static std::size_t lead_for(std::size_t size) { return (room_for(size) - size) & ~std::size_t{7}; }
 
  protected:
-  Slot& next_slot(std::uint32_t ahead = 0) const { return slots_[(count_ + ahead) & (shape_.slots - 1)]; }
+  Slot& next_slot(std::uint32_t ahead = 0) const { return slots_[(count_ + ahead) * shape_.step & (shape_.slots - 1)]; }
   std::byte* packet_at(std::uint32_t position, std::size_t size) const {
     return bytes_ + (position & (shape_.bytes - 1)) + lead_for(size);
   }
@@ -92,13 +100,13 @@ class RingWriter : public RingEnd {
   /// For a reserved packet that is too large for its slot.
   bool is_in_cell() const { return cell_ != nullptr; }
 
-  void publish(std::size_t size) {
+  void publish(std::size_t size, bool asks_for_eviction) {
     Slot& slot = next_slot();
     if (size > Slot::capacity) {
       slot.elsewhere = {cell_ ? cell_ - reinterpret_cast<std::byte*>(&slot) : 0, reserved_};
       if (!cell_) written_bytes_ = reserved_ + room_for(size);
     }
-    slot.size = static_cast<std::uint32_t>(size);
+    slot.size_and_flag = static_cast<std::uint32_t>(size) | (asks_for_eviction ? Slot::eviction_flag : 0);
     slot.sequence.store(++count_, std::memory_order_release);
   }
 
@@ -144,7 +152,7 @@ class RingReader : public RingEnd {
 
   bool has_packet() const { return next_slot().sequence.load(std::memory_order_acquire) == count_ + 1; }
 
-  std::size_t next_size() const { return next_slot().size; }
+  std::size_t next_size() const { return next_slot().size(); }
 
   [[gnu::always_inline]] void fetch_next() const { __builtin_prefetch(&next_slot()); }
 
@@ -152,7 +160,8 @@ class RingReader : public RingEnd {
   template <class Consume>
   void take(Cells& cells, Consume consume) {
     Slot& slot = next_slot();
-    const std::uint32_t size = slot.size;
+    const std::uint32_t size = slot.size();
+    const bool evicts = slot.asks_for_eviction();
     if (size <= Slot::capacity) {
       consume(std::span(slot.packet.data(), size));
     } else if (slot.elsewhere.cell != 0) {
@@ -161,9 +170,13 @@ class RingReader : public RingEnd {
       cells.keep(cell);
     } else {
       const std::uint32_t position = slot.elsewhere.position;
-      consume(std::span(packet_at(position, size), size));
+      const std::span packet(packet_at(position, size), size);
+      if (evicts) prepare_to_evict(packet);
+      consume(packet);
+      if (evicts) evict(packet);
       reader_->bytes.store(position + room_for(size), std::memory_order_release);
     }
+    if (evicts) evict(slot.packet);
     reader_->slots.store(++count_, std::memory_order_release);
   }
 };

@@ -28,6 +28,7 @@ struct Desk {
   Doorbell::Address doorbell;
   std::uintptr_t probe_address;
   bool kernel_copy_is_cheap;          ///< The first seat finds this out for all.
+  bool streams_need_eviction;         ///< Likewise, since a rank under Valgrind sees another processor.
   std::atomic<Verdict> can_copy;      ///< It may use the kernel copy.
   std::atomic<Verdict> is_reachable;  ///< Others may use the kernel copy on it.
   std::atomic<std::uint32_t> caller_count;
@@ -47,6 +48,8 @@ class Segment {
   std::size_t size() const { return seats_ * desk_size_ + seats_ * seats_ * ring_size_; }
   void set_memory(std::byte* memory) { memory_ = memory; }
   RingShape ring_shape() const { return shape_; }
+  /// The reader's processor then cannot guess the next slots, and take them from a writer that has prefetched them.
+  void scatter_slots() { shape_.step = 37; }
 
   std::size_t max_packet() const { return std::min<std::size_t>(shape_.bytes / 8 + cache_line, largest_packet); }
 

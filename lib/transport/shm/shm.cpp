@@ -60,7 +60,10 @@ class SharedMemory final : public Transport {
       desk.doorbell = doorbell_.address();
       desk.probe_address = reinterpret_cast<std::uintptr_t>(&spare_byte_);
       desk.kernel_copy_is_cheap = own_seat_ == 0 && settings.kernel_copy && kernel_copy_is_cheap();
+      desk.streams_need_eviction = streams_need_eviction();
     });
+    streams_need_eviction_ = segment_.desk(0).streams_need_eviction;
+    if (streams_need_eviction_) segment_.scatter_slots();
     // A shorter message stays in the cores' own caches, where the ring is faster even so.
     costs_.split_from = settings.split_from.value_or(segment_.desk(0).kernel_copy_is_cheap ? 512 << 10 : SIZE_MAX);
     next_caller_ = segment_.callers(own_seat_);
@@ -81,6 +84,8 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
+    // Larger packets are pieces of long messages, which the stores would only slow.
+    asks_for_eviction_ = streams_need_eviction_ && has_sent_since_poll_ && size <= Cells::largest;
     if (std::exchange(has_sent_since_poll_, true)) {
       outlet.ring.fetch_slots_ahead();
     } else if (outlet.replies) {
@@ -91,6 +96,7 @@ class SharedMemory final : public Transport {
     if (size <= Slot::capacity || !space || outlet.ring.is_in_cell()) return space;
     outlet.ring.fetch_bytes_ahead(size);
     if (!outlet.streaming.wants(size)) return space;
+    asks_for_eviction_ = false;
     streamed_to_ = space - RingEnd::lead_for(size);
     return draft_.data() + RingEnd::lead_for(size);
   }
@@ -98,7 +104,7 @@ class SharedMemory final : public Transport {
   void send_packet(PeerId /*to*/, std::size_t size, Ordering /*ordering*/) override {
     if (streamed_to_) [[unlikely]]
       reserved_->streaming.copy(std::exchange(streamed_to_, nullptr), draft_.data(), RingEnd::room_for(size));
-    reserved_->ring.publish(size);
+    reserved_->ring.publish(size, asks_for_eviction_);
     wake(*reserved_->desk);
   }
 
@@ -253,6 +259,8 @@ class SharedMemory final : public Transport {
   Cells cells_;
   Outlet* reserved_ = nullptr;
   bool has_sent_since_poll_ = false;
+  bool streams_need_eviction_ = false;
+  bool asks_for_eviction_ = false;
   std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
   std::vector<Inlet> inlets_;         ///< Has room for every seat from the start, so they never move.
   std::atomic<std::uint32_t>* next_caller_ = nullptr;
