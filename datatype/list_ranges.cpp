@@ -25,7 +25,9 @@ class RangeLister {
  private:
   bool walk(const Piece& piece, std::uintptr_t origin, std::size_t from) {
     const std::uintptr_t address = origin + piece.offset;
-    return piece.is_block() ? add(address + from, piece.size - from) : walk(form_.nodes[piece.node], address, from);
+    // A parsed layout can spell one run as any number of blocks. Every other node uses up a range, which ends the walk.
+    if (form_.runs(piece) == 1) return add(address + from, piece.size - from);
+    return walk(form_.nodes[piece.node], address, from);
   }
 
   bool walk(const Node& node, std::uintptr_t address, std::size_t from) {

@@ -118,6 +118,27 @@ TEST_CASE("layouts get fresh ids and know their mean block") {
   CHECK(Layout::commit(*sample.type)->mean_block() == 12);
 }
 
+TEST_CASE("a run that a parsed layout spells as countless blocks is listed at once") {
+  constexpr std::int64_t size = std::int64_t{1} << 50;
+  datatype::NormalForm form;
+  datatype::Piece run{0, 1};
+  SECTION("as a loop") { run = form.add({{run}, size, 1}); }
+  SECTION("as a loop of a list") { run = form.add({{form.add({{run, run.at(1)}})}, size / 2, 2}); }
+  SECTION("as lists of lists") {
+    while (run.size < size) run = form.add({{run, run.at(run.size)}});
+  }
+  form.root = form.add({{run.at(0), run.at(size + 8)}}).at(16);
+  const auto layout = Layout::parse(datatype::encode(form));
+  REQUIRE(layout);
+
+  std::array<datatype::Range, 4> ranges;
+  REQUIRE(layout->list_ranges(0, 5, 2 * size - 6, ranges).ranges == 2);
+  CHECK(ranges[0].address == 21);
+  CHECK(ranges[0].length == size - 5);
+  CHECK(ranges[1].address == size + 24);
+  CHECK(ranges[1].length == size - 1);
+}
+
 TEST_CASE("parsing refuses damaged layouts, or gives one that can be walked") {
   int accepted = 0, refused = 0;
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
