@@ -25,6 +25,7 @@ Conditions random_conditions(Dice& dice, std::uint64_t seed) {
   Conditions conditions;
   conditions.seed = seed;
   conditions.costs.eager_limit = dice.one_of<std::size_t>({100, 100, 500});
+  conditions.costs.min_fragment = dice.one_of<std::size_t>({0, 64});
   conditions.costs.max_transfer = dice.one_of<std::size_t>({200, 1000, 5000});
   conditions.costs.one_sided = !dice.one_in(8);
   if (dice.one_in(2)) {

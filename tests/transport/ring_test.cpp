@@ -2,6 +2,7 @@
 #include "lib/transport/shm/ring.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <random>
 #include <vector>
@@ -16,10 +17,14 @@ using namespace transport::shm;
 using Packet = std::vector<std::byte>;
 
 /// Has no zero, which is what eviction stores.
-Packet random_packet(std::size_t largest, std::mt19937& random) {
-  Packet packet(random() % 2 == 0 ? random() % (3 * cache_line) : random() % (largest + 1));
+Packet random_bytes(std::size_t size, std::mt19937& random) {
+  Packet packet(size);
   std::ranges::generate(packet, [&] { return static_cast<std::byte>(random() | 1); });
   return packet;
+}
+
+Packet random_packet(std::size_t largest, std::mt19937& random) {
+  return random_bytes(random() % 2 == 0 ? random() % (3 * cache_line) : random() % (largest + 1), random);
 }
 
 TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses and packets it evicts") {
@@ -56,6 +61,64 @@ TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses 
     }
     REQUIRE(reader.has_packet() == !unread.empty());
   }
+}
+
+TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes of their packets") {
+  Segment segment(GENERATE(2U, 8U, 64U));
+  const std::size_t largest = segment.max_packet();
+  const RingShape shape = segment.ring_shape();
+  CAPTURE(largest);
+
+  // Cells are named by their distance from a slot, so all lie in one array.
+  const std::size_t share = shape.memory() + Cells::memory_for(largest);
+  std::vector<ReaderPosition> memory(2 * share / sizeof(ReaderPosition));
+  struct Rank {
+    RingWriter writer;
+    RingReader reader;
+    Cells cells;
+    std::deque<Packet> unread;
+  };
+  const auto start_of = [&](std::size_t rank) { return reinterpret_cast<std::byte*>(memory.data()) + rank * share; };
+  const auto make = [&](std::size_t rank) {
+    return Rank{
+        {start_of(rank), shape}, {start_of(1 - rank), shape}, {start_of(rank) + shape.memory(), largest, 2}, {}};
+  };
+  std::array ranks{make(0), make(1)};
+  std::mt19937 random(2);
+
+  std::size_t in_cells = 0;
+  for (int round = 0; round < 60; ++round) {
+    const std::size_t turn = random() % 2;
+    Rank& rank = ranks[turn];
+    for (std::size_t left = random() % (rank.unread.size() + 1); left > 0; --left, rank.unread.pop_front()) {
+      rank.reader.take(rank.cells, [&](std::span<const std::byte> packet) {
+        REQUIRE(std::ranges::equal(packet, rank.unread.front()));
+      });
+    }
+    for (int sent = 0; sent < 30; ++sent) {
+      // The sizes that just fit a cell, and those that just do not.
+      const std::size_t size = Cells::sizes[random() % Cells::sizes.size()] + random() % 3 - 1;
+      Packet packet = random_bytes(std::min(size, largest), random);
+      std::byte* space = rank.writer.reserve(packet.size(), rank.cells);
+      if (!space) break;
+      in_cells += rank.writer.is_in_cell();
+      std::ranges::copy(packet, space);
+      rank.writer.publish(packet.size(), random() % 2 == 0);
+      ranks[1 - turn].unread.push_back(std::move(packet));
+    }
+  }
+  // More than were dealt, so some came back.
+  REQUIRE(in_cells > ranks.size() * Cells::sizes.size() * Cells::dealt);
+}
+
+TEST_CASE("a short packet neither takes a large cell nor brings one back") {
+  std::vector<std::byte> memory(Cells::memory_for(largest_packet));
+  Cells cells(memory.data(), largest_packet, 2);
+  for (std::size_t count = 0; count < Cells::dealt; ++count) REQUIRE(cells.take(100) != nullptr);
+  REQUIRE(cells.take(100) == nullptr);
+  for (std::size_t count = 0; count < Cells::dealt; ++count) REQUIRE(cells.take(largest_packet) != nullptr);
+  cells.keep(memory.data(), 100);
+  REQUIRE(cells.take(largest_packet) == nullptr);
 }
 
 }  // namespace

@@ -4,38 +4,54 @@
 // ranks that both send and receive pass a few warm cells around. One that only sends runs out, and uses its rings.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <vector>
 
 namespace verbatim::transport::shm {
 
 inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t largest_packet = (64 << 10) + cache_line;
 
 class Cells {
  public:
-  /// How many each rank has at first.
+  /// How many of each size a rank has at first.
   static constexpr std::size_t dealt = 32;
-  /// Larger packets are pieces of long streams, for which a ring is as fast and takes less of the cache.
-  static constexpr std::size_t largest = (32 << 10) + cache_line;
+  /// A packet takes only the smallest size that it fits. A short answer would otherwise bring back a large cell, most
+  /// of whose lines the other rank still holds.
+  static constexpr std::array sizes{(1 << 10) + cache_line, (8 << 10) + cache_line, largest_packet};
 
-  Cells() = default;
-  Cells(std::byte* memory, std::size_t cell_size, std::size_t ranks) {
-    held_.reserve(ranks * dealt);
-    for (std::size_t index = dealt; index-- > 0;) held_.push_back(memory + index * cell_size);
+  /// For the cells that one rank is dealt.
+  static std::size_t memory_for(std::size_t max_packet) {
+    std::size_t total = 0;
+    for (const std::size_t size : sizes) total += dealt * std::min(size, max_packet);
+    return total;
   }
 
-  /// The warmest, or null.
-  std::byte* take() {
-    if (held_.empty()) return nullptr;
-    std::byte* cell = held_.back();
-    held_.pop_back();
+  Cells() = default;
+  Cells(std::byte* memory, std::size_t max_packet, std::size_t ranks) {
+    for (const std::size_t size : sizes) {
+      held_for(size).reserve(ranks * dealt);
+      for (std::size_t count = 0; count < dealt; ++count, memory += std::min(size, max_packet)) keep(memory, size);
+    }
+  }
+
+  /// The warmest for a packet of this size, or null.
+  std::byte* take(std::size_t packet_size) {
+    std::vector<std::byte*>& held = held_for(packet_size);
+    if (held.empty()) return nullptr;
+    std::byte* cell = held.back();
+    held.pop_back();
     return cell;
   }
 
-  void keep(std::byte* cell) { held_.push_back(cell); }
+  void keep(std::byte* cell, std::size_t packet_size) { held_for(packet_size).push_back(cell); }
 
  private:
-  std::vector<std::byte*> held_;
+  std::vector<std::byte*>& held_for(std::size_t size) { return held_[size <= sizes[0] ? 0 : size <= sizes[1] ? 1 : 2]; }
+
+  std::array<std::vector<std::byte*>, sizes.size()> held_;
 };
 
 }  // namespace verbatim::transport::shm

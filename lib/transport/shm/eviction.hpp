@@ -12,6 +12,9 @@
 
 namespace verbatim::transport::shm {
 
+/// Larger packets are pieces of long messages, which the stores would only slow.
+inline constexpr std::size_t largest_evicted = (32 << 10) + cache_line;
+
 /// True on Zen 4, which is the part of its family that has AVX-512.
 inline bool streams_need_eviction() {
 #ifdef __x86_64__

@@ -93,7 +93,7 @@ class RingWriter : public RingEnd {
       if (count_ - read_slots_ == shape_.slots) return nullptr;
     }
     if (size <= Slot::capacity) return next_slot().packet.data();
-    cell_ = size <= Cells::largest ? cells.take() : nullptr;
+    cell_ = cells.take(size);
     return cell_ ? cell_ + lead_for(size) : reserve_bytes(size);
   }
 
@@ -167,7 +167,7 @@ class RingReader : public RingEnd {
     } else if (slot.elsewhere.cell != 0) {
       std::byte* cell = reinterpret_cast<std::byte*>(&slot) + slot.elsewhere.cell;
       consume(std::span(cell + lead_for(size), size));
-      cells.keep(cell);
+      cells.keep(cell, size);
     } else {
       const std::uint32_t position = slot.elsewhere.position;
       const std::span packet(packet_at(position, size), size);

@@ -17,8 +17,6 @@
 
 namespace verbatim::transport::shm {
 
-inline constexpr std::size_t largest_packet = (64 << 10) + cache_line;
-
 enum class Verdict : std::uint8_t { unknown, yes, no };
 
 /// What a rank shows to the others.
@@ -42,7 +40,7 @@ class Segment {
       : seats_(seats),
         shape_(shape_for(seats)),
         cells_at_(whole_pages(sizeof(Desk) + (seats + 1) * sizeof(std::uint32_t))),
-        desk_size_(cells_at_ + whole_pages(Cells::dealt * cell_size())),
+        desk_size_(cells_at_ + whole_pages(Cells::memory_for(max_packet()))),
         ring_size_(whole_pages(shape_.memory())) {}
 
   std::size_t size() const { return seats_ * desk_size_ + seats_ * seats_ * ring_size_; }
@@ -53,7 +51,7 @@ class Segment {
 
   std::size_t max_packet() const { return std::min<std::size_t>(shape_.bytes / 8 + cache_line, largest_packet); }
 
-  Cells deal_cells(std::size_t seat) const { return {memory_ + seat * desk_size_ + cells_at_, cell_size(), seats_}; }
+  Cells deal_cells(std::size_t seat) const { return {memory_ + seat * desk_size_ + cells_at_, max_packet(), seats_}; }
 
   Desk& desk(std::size_t seat) const { return *reinterpret_cast<Desk*>(memory_ + seat * desk_size_); }
   /// The seats, plus one, of those that have begun to send to `seat`, then a zero. It polls only their rings.
@@ -71,7 +69,6 @@ class Segment {
     return {.slots = static_cast<std::uint32_t>(std::clamp<std::size_t>(bytes >> 10, 64, 256)),
             .bytes = static_cast<std::uint32_t>(bytes)};
   }
-  std::size_t cell_size() const { return std::min(max_packet(), Cells::largest); }
   static std::size_t whole_pages(std::size_t size) {
     return (size + system::page_size() - 1) / system::page_size() * system::page_size();
   }

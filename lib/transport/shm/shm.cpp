@@ -84,8 +84,7 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
-    // Larger packets are pieces of long messages, which the stores would only slow.
-    asks_for_eviction_ = streams_need_eviction_ && has_sent_since_poll_ && size <= Cells::largest;
+    asks_for_eviction_ = streams_need_eviction_ && has_sent_since_poll_ && size <= largest_evicted;
     if (std::exchange(has_sent_since_poll_, true)) {
       outlet.ring.fetch_slots_ahead();
     } else if (outlet.replies) {
