@@ -121,5 +121,17 @@ TEST_CASE("a short packet neither takes a large cell nor brings one back") {
   REQUIRE(cells.take(largest_packet) == nullptr);
 }
 
+TEST_CASE("a packet takes the cell that last held one of its size, and otherwise the last to come") {
+  std::vector<std::byte> memory(Cells::memory_for(largest_packet));
+  Cells cells(memory.data(), largest_packet, 2);
+  const std::array held{cells.take(largest_packet), cells.take(largest_packet), cells.take(largest_packet)};
+  cells.keep(held[0], 10'000);
+  cells.keep(held[1], 20'000);
+  cells.keep(held[2], 30'000);
+  REQUIRE(cells.take(10'000) == held[0]);
+  REQUIRE(cells.take(15'000) == held[2]);
+  REQUIRE(cells.take(15'000) == held[1]);
+}
+
 }  // namespace
 }  // namespace verbatim::tests

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <ranges>
 #include <vector>
 
 namespace verbatim::transport::shm {
@@ -33,25 +34,40 @@ class Cells {
   Cells(std::byte* memory, std::size_t max_packet, std::size_t ranks) {
     for (const std::size_t size : sizes) {
       held_for(size).reserve(ranks * dealt);
-      for (std::size_t count = 0; count < dealt; ++count, memory += std::min(size, max_packet)) keep(memory, size);
+      const std::size_t room = std::min(size, max_packet);
+      for (std::size_t index = dealt; index-- > 0;) keep(memory + index * room, size);
+      memory += dealt * room;
     }
   }
 
   /// The warmest for a packet of this size, or null.
   std::byte* take(std::size_t packet_size) {
-    std::vector<std::byte*>& held = held_for(packet_size);
+    std::vector<Held>& held = held_for(packet_size);
     if (held.empty()) return nullptr;
-    std::byte* cell = held.back();
+    if (packet_size > sizes[0] && held.back().filled != packet_size) raise_one_filled_to(packet_size, held);
+    std::byte* cell = held.back().cell;
     held.pop_back();
     return cell;
   }
 
-  void keep(std::byte* cell, std::size_t packet_size) { held_for(packet_size).push_back(cell); }
+  void keep(std::byte* cell, std::size_t packet_size) { held_for(packet_size).push_back({cell, packet_size}); }
 
  private:
-  std::vector<std::byte*>& held_for(std::size_t size) { return held_[size <= sizes[0] ? 0 : size <= sizes[1] ? 1 : 2]; }
+  struct Held {
+    std::byte* cell;
+    std::size_t filled;  ///< By its last packet. The lines past that stayed with whichever rank had them.
+  };
 
-  std::array<std::vector<std::byte*>, sizes.size()> held_;
+  /// Programs repeat their sizes, so each cell can keep to one, and all the lines in use travel with it.
+  [[gnu::noinline]] static void raise_one_filled_to(std::size_t size, std::vector<Held>& held) {
+    const auto warmest = held | std::views::reverse | std::views::take(dealt);
+    const auto found = std::ranges::find(warmest, size, &Held::filled);
+    if (found != warmest.end()) std::ranges::rotate(warmest.begin(), found, found + 1);
+  }
+
+  std::vector<Held>& held_for(std::size_t size) { return held_[size <= sizes[0] ? 0 : size <= sizes[1] ? 1 : 2]; }
+
+  std::array<std::vector<Held>, sizes.size()> held_;
 };
 
 }  // namespace verbatim::transport::shm
