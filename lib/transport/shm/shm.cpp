@@ -64,8 +64,8 @@ class SharedMemory final : public Transport {
     });
     streams_need_eviction_ = segment_.desk(0).streams_need_eviction;
     if (streams_need_eviction_) segment_.scatter_slots();
-    // A shorter message stays in the cores' own caches, where the ring is faster even so.
-    costs_.split_from = settings.split_from.value_or(segment_.desk(0).kernel_copy_is_cheap ? 512 << 10 : SIZE_MAX);
+    // From here a split is as fast as the ring if the data is new, and twice as fast if it was sent before.
+    costs_.split_from = settings.split_from.value_or(segment_.desk(0).kernel_copy_is_cheap ? 128 << 10 : SIZE_MAX);
     next_caller_ = segment_.callers(own_seat_);
     inlets_.reserve(ranks_.size());
     cells_ = segment_.deal_cells(own_seat_);
