@@ -45,3 +45,7 @@ foreach(ranks 2 3)
   add_test(NAME bench.validate_on_${ranks}
     COMMAND mpiexec --timeout 280 -n ${ranks} $<TARGET_FILE:verbatim-bench> --validation -i 1 -W 4 -s 8 all)
 endforeach()
+add_test(NAME bench.validate_kernel_copy
+  COMMAND mpiexec --timeout 60 -n 2 $<TARGET_FILE:verbatim-bench> --validation -i 1 kernel-copy kernel-copy-paced)
+add_test(NAME bench.all_without_kernel_copy
+  COMMAND mpiexec --timeout 60 -n 2 $<TARGET_FILE:without_kernel_copy> $<TARGET_FILE:verbatim-bench> -i 1 -m 8:8 all)
