@@ -48,6 +48,8 @@ class Sample:
     microseconds: float
     floors: tuple[float, float] = (0, 0)
     """One cache line between the two ranks, just before and just after. 0 where that means nothing."""
+    paces: tuple[float, ...] = ()
+    """Empty instructions on each of the two ranks just before, and then on each just after."""
 
 
 @dataclass
@@ -63,7 +65,8 @@ class Results:
         for result in parsed["results"]:
             row = Row(result["benchmark"], parsed["ranks"], result["size"])
             floors = (result["floor_before_us"], result["floor_after_us"])
-            self.samples.append(Sample(library.name, row, result["median_us"], floors))
+            paces = (*result.get("paces_before_us", ()), *result.get("paces_after_us", ()))
+            self.samples.append(Sample(library.name, row, result["median_us"], floors, paces))
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,19 @@ int own_processor(int rank) {
   return -1;
 }
 
+double median_seconds_for_each(int iterations, auto iteration) {
+  std::array<double, 5> samples{};
+  for (double& sample : samples) sample = seconds_for_each(iterations, iteration);
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+/// Empty instructions run as fast as a core can issue them, so they slow down whenever its other hardware thread works
+/// too. The loop's body is long enough that its alignment, which differs from build to build, does not count.
+double time_the_core() {
+  return median_seconds_for_each(500, [] { asm volatile(".rept 512\nnop\n.endr"); });
+}
+
 /// Rank 1 reads rank 0's buffer with one system call. The benchmarks of overlap pause between copies, which can slow
 /// each.
 class KernelCopy final : public PairTrial<Bytes> {
@@ -88,12 +101,12 @@ constexpr std::array<Benchmark, 2> benchmarks{{
 
 }  // namespace
 
-CacheLineFloor::CacheLineFloor(const Job& job) : rank_(job.rank) {
+FloorMeter::FloorMeter(const Job& job) : rank_(job.rank) {
   if (job.ranks >= 2 && rank_ < 2 && share_a_host(rank_)) processor_ = own_processor(rank_);
   if (processor_ >= 0) open_line();
 }
 
-void CacheLineFloor::open_line() {
+void FloorMeter::open_line() {
   const int own = memfd_create("floor", 0);
   const auto [process, descriptor] = from_other_rank(rank_, std::array{getpid(), own});
   const int shared =
@@ -107,40 +120,37 @@ void CacheLineFloor::open_line() {
   close(own);
 }
 
-CacheLineFloor::~CacheLineFloor() {
+FloorMeter::~FloorMeter() {
   if (counter_) munmap(counter_, page);
 }
 
-double CacheLineFloor::measure() {
+Floors FloorMeter::measure() {
   MPI_Barrier(MPI_COMM_WORLD);
   // Any further ranks leave the processors to the first two.
   if (rank_ >= 2) std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  if (!counter_) return 0;
+  if (!counter_) return {};
   cpu_set_t allowed{}, only{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   CPU_SET(processor_, &only);
   sched_setaffinity(0, sizeof only, &only);
-  const double seconds = time_the_line();
+  Floors floors{.line = time_the_line()};
+  floors.paces[rank_] = time_the_core();
+  floors.paces[1 - rank_] = from_other_rank(rank_, floors.paces[rank_]);
   sched_setaffinity(0, sizeof allowed, &allowed);
-  return seconds;
+  return floors;
 }
 
-double CacheLineFloor::time_the_line() {
+double FloorMeter::time_the_line() {
   // Each rank writes its own line and watches the other's, as the two directions of any transport must.
   std::atomic<std::uint64_t>& own = counter_[rank_ * 32];
   const std::atomic<std::uint64_t>& other = counter_[(1 - rank_) * 32];
-  std::array<double, 5> samples{};
-  for (double& sample : samples) {
-    sample = 0.5 * seconds_for_each(200, [&] {
-               ++turn_;
-               if (rank_ == 0) own.store(turn_, std::memory_order_release);
-               while (other.load(std::memory_order_acquire) != turn_) {
-               }
-               if (rank_ == 1) own.store(turn_, std::memory_order_release);
-             });
-  }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+  return 0.5 * median_seconds_for_each(200, [&] {
+           ++turn_;
+           if (rank_ == 0) own.store(turn_, std::memory_order_release);
+           while (other.load(std::memory_order_acquire) != turn_) {
+           }
+           if (rank_ == 1) own.store(turn_, std::memory_order_release);
+         });
 }
 
 std::span<const Benchmark> floor_benchmarks() { return benchmarks; }

@@ -1,6 +1,7 @@
 // What the hardware costs without MPI, measured between the same two processes as the benchmarks.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -8,16 +9,22 @@
 
 namespace verbatim::bench {
 
-/// A virtual machine's cores can move apart within seconds, so runs compare only where this is about the same.
-class CacheLineFloor {
- public:
-  explicit CacheLineFloor(const Job& job);
-  CacheLineFloor(const CacheLineFloor&) = delete;
-  CacheLineFloor& operator=(const CacheLineFloor&) = delete;
-  ~CacheLineFloor();
+/// Within seconds, a virtual machine's cores can move apart, or come to be shared with another machine. So runs compare
+/// only where these are about the same. They are in seconds, and 0 unless the first two ranks can run at once on one
+/// host.
+struct Floors {
+  double line = 0;                ///< For one cache line to cross from rank to rank.
+  std::array<double, 2> paces{};  ///< For 512 empty instructions, on each of the two.
+};
 
-  /// The seconds for one cache line to cross from rank to rank. 0 unless the first two can run at once on one host.
-  double measure();
+class FloorMeter {
+ public:
+  explicit FloorMeter(const Job& job);
+  FloorMeter(const FloorMeter&) = delete;
+  FloorMeter& operator=(const FloorMeter&) = delete;
+  ~FloorMeter();
+
+  Floors measure();
 
  private:
   void open_line();

@@ -29,7 +29,7 @@ int iterations_for_a_batch(Trial& trial) {
 }
 
 Result measure(const Benchmark& benchmark, std::size_t size, const Job& job, const Options& options,
-               CacheLineFloor& floor) {
+               FloorMeter& meter) {
   const std::unique_ptr<Trial> trial = benchmark.make(job, size);
   trial->fill(0);
   if (options.warm_up > 0) trial->run(*options.warm_up);
@@ -38,7 +38,7 @@ Result measure(const Benchmark& benchmark, std::size_t size, const Job& job, con
       options.iterations ? *options.iterations / static_cast<int>(samples.size()) : iterations_for_a_batch(*trial);
 
   Result result;
-  result.floor_before = floor.measure();
+  result.before = meter.measure();
   for (double& sample : samples) {
     const Routes before = &sample == &samples.back() ? read_routes() : Routes();
     MPI_Barrier(MPI_COMM_WORLD);
@@ -46,7 +46,7 @@ Result measure(const Benchmark& benchmark, std::size_t size, const Job& job, con
     if (&sample == &samples.back()) result.route = busiest_route(before);
     sample = slowest(sample);
   }
-  result.floor_after = floor.measure();
+  result.after = meter.measure();
 
   for (int seed = 2; options.validates && seed <= 6; seed += 2) {
     trial->fill(seed);
@@ -64,7 +64,7 @@ Result measure(const Benchmark& benchmark, std::size_t size, const Job& job, con
 }
 
 void run(const Job& job, const Options& options) {
-  CacheLineFloor floor(job);
+  FloorMeter meter(job);
   std::optional<Report> report;
   if (job.rank == 0) report.emplace(options.format, job);
   for (const Benchmark* benchmark : options.benchmarks) {
@@ -74,7 +74,7 @@ void run(const Job& job, const Options& options) {
     if (!is_in_bytes) largest = std::min(largest, 2 * benchmark->largest);
     const std::size_t smallest = std::min(options.smallest.value_or(benchmark->smallest), largest);
     for (std::size_t size = smallest; size <= largest; size *= options.factor) {
-      const Result result = measure(*benchmark, size, job, options, floor);
+      const Result result = measure(*benchmark, size, job, options, meter);
       if (report) report->add(result);
     }
   }

@@ -43,9 +43,13 @@ void Report::add(const Result& result) {
     std::printf(format_ == Format::csv
                     ? "%s,%zu,%.4f,%.4f,%.1f,%.4f,%.4f,%s\n"
                     : R"(  {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )"
-                      R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s"})",
-                name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate, result.floor_before * 1e6,
-                result.floor_after * 1e6, result.route.c_str());
+                      R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s")",
+                name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate, result.before.line * 1e6,
+                result.after.line * 1e6, result.route.c_str());
+  }
+  if (format_ == Format::json) {
+    std::printf(R"(, "paces_before_us": [%.4f, %.4f], "paces_after_us": [%.4f, %.4f]})", result.before.paces[0] * 1e6,
+                result.before.paces[1] * 1e6, result.after.paces[0] * 1e6, result.after.paces[1] * 1e6);
   }
   last_ = &benchmark;
   std::fflush(stdout);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "benchmark.hpp"
+#include "floors.hpp"
 
 namespace verbatim::bench {
 
@@ -17,8 +18,8 @@ struct Result {
   std::size_t bytes = 0;
   double median = 0;
   double spread = 0;  ///< Between the quartiles.
-  double floor_before = 0;
-  double floor_after = 0;
+  Floors before;
+  Floors after;
   std::string route;
 };
 
