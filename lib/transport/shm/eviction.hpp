@@ -1,4 +1,4 @@
-// Streams of packets on a processor whose prefetch for writing does nothing to a line that it shares with the reader.
+// Streams of packets on a processor whose prefetch for writing gains little on a line that it shares with the reader.
 //
 // Each of the writer's stores would wait in turn for the reader's copy to be dropped. So the reader evicts the
 // writer's copy instead, by storing to each line that it has read. The next lap's prefetch then misses, and works.
@@ -6,22 +6,26 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "lib/transport/shm/cells.hpp"
 
 namespace verbatim::transport::shm {
 
-/// Larger packets are pieces of long messages, which the stores would only slow.
-inline constexpr std::size_t largest_evicted = (32 << 10) + cache_line;
+/// Which packets of a stream are evicted. The stores would only slow larger ones.
+struct Eviction {
+  std::uint32_t largest = 0;
+  /// Also those that lie in a slot or a cell, and not only those in the ring of bytes.
+  bool covers_slots = false;
+};
 
-/// True on Zen 4, which is the part of its family that has AVX-512.
-inline bool streams_need_eviction() {
+inline Eviction eviction_for_this_processor() {
 #ifdef __x86_64__
-  return __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx512f");
-#else
-  return false;
+  constexpr Eviction zen_3{.largest = (4 << 10) - 1}, zen_4{.largest = (32 << 10) + cache_line, .covers_slots = true};
+  if (__builtin_cpu_is("amdfam19h")) return __builtin_cpu_supports("avx512f") ? zen_4 : zen_3;
 #endif
+  return {};
 }
 
 /// Comes before reading, so that the reader's own stores do not wait. The processor fetches the rest by itself.

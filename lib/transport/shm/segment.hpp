@@ -26,7 +26,7 @@ struct Desk {
   Doorbell::Address doorbell;
   std::uintptr_t probe_address;
   bool kernel_copy_is_cheap;          ///< The first seat finds this out for all.
-  bool streams_need_eviction;         ///< Likewise, since a rank under Valgrind sees another processor.
+  Eviction eviction;                  ///< Likewise, since a rank under Valgrind sees another processor.
   std::atomic<Verdict> can_copy;      ///< It may use the kernel copy.
   std::atomic<Verdict> is_reachable;  ///< Others may use the kernel copy on it.
   std::atomic<std::uint32_t> caller_count;

@@ -60,10 +60,10 @@ class SharedMemory final : public Transport {
       desk.doorbell = doorbell_.address();
       desk.probe_address = reinterpret_cast<std::uintptr_t>(&spare_byte_);
       desk.kernel_copy_is_cheap = own_seat_ == 0 && settings.kernel_copy && kernel_copy_is_cheap();
-      desk.streams_need_eviction = streams_need_eviction();
+      desk.eviction = eviction_for_this_processor();
     });
-    streams_need_eviction_ = segment_.desk(0).streams_need_eviction;
-    if (streams_need_eviction_) segment_.scatter_slots();
+    eviction_ = segment_.desk(0).eviction;
+    if (eviction_.covers_slots) segment_.scatter_slots();
     // From here a split is as fast as the ring if the data is new, and twice as fast if it was sent before.
     costs_.split_from = settings.split_from.value_or(segment_.desk(0).kernel_copy_is_cheap ? 128 << 10 : SIZE_MAX);
     next_caller_ = segment_.callers(own_seat_);
@@ -84,7 +84,8 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
-    asks_for_eviction_ = streams_need_eviction_ && has_sent_since_poll_ && size <= largest_evicted;
+    const bool may_evict = has_sent_since_poll_ && size <= eviction_.largest;
+    asks_for_eviction_ = may_evict && eviction_.covers_slots;
     if (std::exchange(has_sent_since_poll_, true)) {
       outlet.ring.fetch_slots_ahead();
     } else if (outlet.replies) {
@@ -94,8 +95,9 @@ class SharedMemory final : public Transport {
     std::byte* space = outlet.ring.reserve(size, cells_);
     if (size <= Slot::capacity || !space || outlet.ring.is_in_cell()) return space;
     outlet.ring.fetch_bytes_ahead(size);
-    if (!outlet.streaming.wants(size)) return space;
-    asks_for_eviction_ = false;
+    const bool bypasses_cache = outlet.streaming.wants(size);
+    asks_for_eviction_ = may_evict && !bypasses_cache;
+    if (!bypasses_cache) return space;
     streamed_to_ = space - RingEnd::lead_for(size);
     return draft_.data() + RingEnd::lead_for(size);
   }
@@ -257,8 +259,8 @@ class SharedMemory final : public Transport {
   std::vector<Outlet> outlets_;
   Cells cells_;
   Outlet* reserved_ = nullptr;
+  Eviction eviction_;
   bool has_sent_since_poll_ = false;
-  bool streams_need_eviction_ = false;
   bool asks_for_eviction_ = false;
   std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
   std::vector<Inlet> inlets_;         ///< Has room for every seat from the start, so they never move.
