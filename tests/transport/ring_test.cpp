@@ -59,8 +59,30 @@ TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses 
       reader.take(none,
                   [&](std::span<const std::byte> packet) { REQUIRE(std::ranges::equal(packet, unread.front())); });
     }
+    reader.release();
     REQUIRE(reader.has_packet() == !unread.empty());
   }
+}
+
+TEST_CASE("a full ring has all its room again once the reader releases it") {
+  const RingShape shape = Segment(64).ring_shape();
+  // The first size uses up the slots, and the others the bytes.
+  const std::size_t size = GENERATE(8U, 1U << 10, 4U << 10);
+  std::vector<ReaderPosition> memory(shape.memory() / sizeof(ReaderPosition));
+  RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
+  RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
+  Cells none;
+  const auto fill = [&] {
+    int count = 0;
+    for (; writer.reserve(size, none); ++count) writer.publish(size, false);
+    return count;
+  };
+
+  const int room = fill();
+  REQUIRE(room > 0);
+  while (reader.has_packet()) reader.take(none, [](std::span<const std::byte>) {});
+  reader.release();
+  REQUIRE(fill() == room);
 }
 
 TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes of their packets") {
@@ -95,6 +117,7 @@ TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes o
         REQUIRE(std::ranges::equal(packet, rank.unread.front()));
       });
     }
+    rank.reader.release();
     for (int sent = 0; sent < 30; ++sent) {
       // The sizes that just fit a cell, and those that just do not.
       const std::size_t size = Cells::sizes[random() % Cells::sizes.size()] + random() % 3 - 1;

@@ -156,7 +156,7 @@ class RingReader : public RingEnd {
 
   [[gnu::always_inline]] void fetch_next() const { __builtin_prefetch(&next_slot()); }
 
-  /// Lends the next packet to `consume`, then frees its space.
+  /// Lends the next packet to `consume`, whose space is free after the next `release`.
   template <class Consume>
   void take(Cells& cells, Consume consume) {
     Slot& slot = next_slot();
@@ -174,11 +174,22 @@ class RingReader : public RingEnd {
       if (evicts) prepare_to_evict(packet);
       consume(packet);
       if (evicts) evict(packet);
-      reader_->bytes.store(position + room_for(size), std::memory_order_release);
+      read_bytes_ = position + room_for(size);
+      // A few large packets fill a ring, so the writer needs their room at once.
+      if (size >= 2 << 10) reader_->bytes.store(read_bytes_, std::memory_order_release);
     }
     if (evicts) evict(slot.packet);
-    reader_->slots.store(++count_, std::memory_order_release);
+    ++count_;
   }
+
+  /// Comes once for a batch. A writer whose ring is full keeps reading this line, so each store must fetch it back.
+  void release() const {
+    reader_->bytes.store(read_bytes_, std::memory_order_release);
+    reader_->slots.store(count_, std::memory_order_release);
+  }
+
+ private:
+  std::uint32_t read_bytes_ = 0;
 };
 
 }  // namespace verbatim::transport::shm

@@ -139,6 +139,7 @@ class SharedMemory final : public Transport {
       do {
         inlet.ring.take(cells_, [&](std::span<const std::byte> packet) { events.on_packet(inlet.peer, packet); });
       } while (--batch > 0 && is_ready(inlet, events));
+      inlet.ring.release();
       // It may be asleep for want of room.
       wake(*inlet.desk);
       found = true;

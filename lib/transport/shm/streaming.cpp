@@ -14,6 +14,8 @@ namespace {
 
 void stream(std::byte* to, const std::byte* from, std::size_t size) {
 #ifdef __x86_64__
+  // A loop of one store can be a third slower where the linker lays it across two lines of code.
+#pragma GCC unroll 4
   for (std::size_t at = 0; at < size; at += sizeof(__m128i)) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_load_si128(reinterpret_cast<const __m128i*>(from + at)));
   }
