@@ -10,3 +10,6 @@ set_tests_properties(tools.wrappers PROPERTIES LABELS unsanitized TIMEOUT 300)
 
 add_executable(adapter_latency ${PROJECT_SOURCE_DIR}/tools/adapter/latency.cpp)
 target_link_libraries(adapter_latency PRIVATE mpi_abi)
+
+add_test(NAME tools.comparison COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/comparison_test.py)
+set_tests_properties(tools.comparison PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench LABELS unsanitized)
