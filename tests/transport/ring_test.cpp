@@ -16,6 +16,11 @@ namespace {
 using namespace transport::shm;
 using Packet = std::vector<std::byte>;
 
+/// A ring needs every byte zero at first, which padding need not be.
+struct alignas(ReaderPosition) ZeroedLines {
+  std::array<std::byte, sizeof(ReaderPosition)> bytes{};
+};
+
 /// Has no zero, which is what eviction stores.
 Packet random_bytes(std::size_t size, std::mt19937& random) {
   Packet packet(size);
@@ -36,7 +41,7 @@ TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses 
   const RingShape shape = segment.ring_shape();
   CAPTURE(shape.step, largest);
 
-  std::vector<ReaderPosition> memory(shape.memory() / sizeof(ReaderPosition));
+  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
   RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
   RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
   Cells none;
@@ -68,7 +73,7 @@ TEST_CASE("a full ring has all its room again once the reader releases it") {
   const RingShape shape = Segment(64).ring_shape();
   // The first size uses up the slots, and the others the bytes.
   const std::size_t size = GENERATE(8U, 1U << 10, 4U << 10);
-  std::vector<ReaderPosition> memory(shape.memory() / sizeof(ReaderPosition));
+  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
   RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
   RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
   Cells none;
@@ -93,7 +98,7 @@ TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes o
 
   // Cells are named by their distance from a slot, so all lie in one array.
   const std::size_t share = shape.memory() + Cells::memory_for(largest);
-  std::vector<ReaderPosition> memory(2 * share / sizeof(ReaderPosition));
+  std::vector<ZeroedLines> memory(2 * share / sizeof(ZeroedLines));
   struct Rank {
     RingWriter writer;
     RingReader reader;
