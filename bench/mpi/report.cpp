@@ -38,17 +38,16 @@ void Report::add(const Result& result) {
     }
     std::printf("%10zu %12.3f %10.3f %10.0f  %s\n", result.size, result.median * 1e6, result.spread * 1e6, rate,
                 result.route.c_str());
+  } else if (format_ == Format::csv) {
+    std::printf("%s,%zu,%.4f,%.4f,%.1f,%.4f,%.4f,%s\n", name.c_str(), result.size, result.median * 1e6,
+                result.spread * 1e6, rate, result.before.line * 1e6, result.after.line * 1e6, result.route.c_str());
   } else {
-    if (format_ == Format::json) std::puts(last_ ? "," : "");
-    std::printf(format_ == Format::csv
-                    ? "%s,%zu,%.4f,%.4f,%.1f,%.4f,%.4f,%s\n"
-                    : R"(  {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )"
-                      R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s")",
-                name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate, result.before.line * 1e6,
+    std::puts(last_ ? "," : "");
+    std::printf(R"(  {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )",
+                name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate);
+    std::printf(R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s", )", result.before.line * 1e6,
                 result.after.line * 1e6, result.route.c_str());
-  }
-  if (format_ == Format::json) {
-    std::printf(R"(, "paces_before_us": [%.4f, %.4f], "paces_after_us": [%.4f, %.4f]})", result.before.paces[0] * 1e6,
+    std::printf(R"("paces_before_us": [%.4f, %.4f], "paces_after_us": [%.4f, %.4f]})", result.before.paces[0] * 1e6,
                 result.before.paces[1] * 1e6, result.after.paces[0] * 1e6, result.after.paces[1] * 1e6);
   }
   last_ = &benchmark;
