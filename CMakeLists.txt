@@ -21,6 +21,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 if(VERBATIM_SANITIZE)
   add_compile_options(-g1 -fno-omit-frame-pointer -fsanitize=${VERBATIM_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_definitions(VERBATIM_SANITIZED)
   add_link_options(-fsanitize=${VERBATIM_SANITIZE})
 endif()
 

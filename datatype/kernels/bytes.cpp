@@ -27,25 +27,46 @@ constexpr std::size_t stride = 4 * vector;
   move_stride(to + last, from + last);
 }
 
-/// AMD's string move takes up to twice as long as vectors do over lines that another core holds.
-bool prefers_vectors() {
+/// Newer releases of glibc never use this instruction on AMD.
+void copy_by_string_move(std::byte* to, const std::byte* from, std::size_t size) {
 #ifdef __x86_64__
-  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2");
+  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 #else
-  return false;
+  std::memcpy(to, from, size);
 #endif
+}
+
+/// Over lines that another core holds, the string move takes up to twice as long as vectors on Zen 3 and 4, but as
+/// little as a third as long on Zen 5.
+Copier copier_for_this_processor() {
+#ifdef __x86_64__
+  if (__builtin_cpu_is("amd")) {
+#ifndef VERBATIM_SANITIZED  // Sanitizers cannot see into assembly.
+    // GCC 12 has no name for Zen 5, which is AMD's first with this extension.
+    if (__builtin_cpu_supports("avx512vp2intersect")) return Copier::string_move;
+#endif
+    if (__builtin_cpu_supports("avx2")) return Copier::vectors;
+  }
+#endif
+  return Copier::c_library;
 }
 
 }  // namespace
 
-void copy_many_bytes(std::byte* to, const std::byte* from, std::size_t size) {
-  // No packet is longer than this. The C library knows when a copy should bypass the cache.
-  constexpr std::size_t longest = 128 << 10;
-  if (size <= longest && prefers_vectors()) {
+void copy_with(Copier copier, std::byte* to, const std::byte* from, std::size_t size) {
+  if (copier == Copier::vectors) {
     copy_by_vectors(reinterpret_cast<Address>(to), reinterpret_cast<Address>(from), size);
+  } else if (copier == Copier::string_move) {
+    copy_by_string_move(to, from, size);
   } else {
     std::memcpy(to, from, size);
   }
+}
+
+void copy_many_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+  // No packet is longer than this. The C library knows when a copy should bypass the cache.
+  constexpr std::size_t longest = 128 << 10;
+  copy_with(size <= longest ? copier_for_this_processor() : Copier::c_library, to, from, size);
 }
 
 }  // namespace verbatim::datatype

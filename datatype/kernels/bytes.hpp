@@ -9,6 +9,12 @@ namespace verbatim::datatype {
 /// Up to here the C library's copy is a loop of vectors, and beyond it may be the processor's string move.
 inline constexpr std::size_t longest_short_copy = 2048;
 
+enum class Copier { c_library, vectors, string_move };
+
+/// For more than `longest_short_copy` bytes. On x86-64, `vectors` needs AVX2.
+void copy_with(Copier copier, std::byte* to, const std::byte* from, std::size_t size);
+
+/// Picks the copier for this processor and size.
 void copy_many_bytes(std::byte* to, const std::byte* from, std::size_t size);
 
 /// One or two words, the commonest of messages, are not worth a call. The pointers may be null if the size is 0.

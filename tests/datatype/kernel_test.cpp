@@ -32,8 +32,10 @@ TEST_CASE("blocks of every width") {
   }
 }
 
-TEST_CASE("contiguous bytes of every length round each limit, at every alignment") {
+TEST_CASE("contiguous bytes of every length round each limit, at every alignment, by every copier") {
+  using datatype::Copier;
   using Edge = GuardedMemory::Edge;
+  const bool has_avx2 = datatype::best_instruction_set() >= datatype::InstructionSet::avx2;
   constexpr std::size_t margin = 33;
   const GuardedMemory source(140'000);
   for (const std::size_t least : {0, 2040, (128 << 10) - 2}) {
@@ -46,6 +48,15 @@ TEST_CASE("contiguous bytes of every length round each limit, at every alignment
         datatype::copy_bytes(to.data() + shift, from.data(), size);
         CAPTURE(size, shift);
         REQUIRE((to == expected));
+
+        if (size <= datatype::longest_short_copy) continue;
+        for (const Copier copier : {Copier::c_library, Copier::vectors, Copier::string_move}) {
+          if (copier == Copier::vectors && !has_avx2) continue;
+          std::ranges::fill(to, std::byte{});
+          datatype::copy_with(copier, to.data() + shift, from.data(), size);
+          CAPTURE(copier);
+          REQUIRE((to == expected));
+        }
       }
     }
   }
