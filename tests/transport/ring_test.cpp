@@ -32,7 +32,7 @@ Packet random_packet(std::size_t largest, std::mt19937& random) {
   return random_bytes(random() % 2 == 0 ? random() % (3 * cache_line) : random() % (largest + 1), random);
 }
 
-TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses and packets it evicts") {
+TEST_CASE("a ring keeps its packets whole and in order, however it scatters, evicts and rewinds") {
   // With 64 ranks the ring is short, and so laps often.
   Segment segment(64);
   if (GENERATE(false, true)) segment.scatter_slots();
@@ -53,6 +53,7 @@ TEST_CASE("a ring keeps its packets whole and in order, whichever slots it uses 
       Packet packet = random_packet(largest, random);
       std::byte* space = writer.reserve(packet.size(), none);
       if (!space) break;
+      if (packet.size() > Slot::capacity && random() % 2 == 0) space = writer.rewind_if_empty(packet.size());
       std::ranges::copy(packet, space);
       writer.publish(packet.size(), random() % 2 == 0);
       unread.push_back(std::move(packet));
@@ -88,6 +89,36 @@ TEST_CASE("a full ring has all its room again once the reader releases it") {
   while (reader.has_packet()) reader.take(none, [](std::span<const std::byte>) {});
   reader.release();
   REQUIRE(fill() == room);
+}
+
+TEST_CASE("a ring rewinds only when it is empty, and then has all its room") {
+  const RingShape shape = Segment(64).ring_shape();
+  constexpr std::size_t size = 4 << 10, control = 256;
+  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
+  RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
+  RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
+  Cells none;
+  const auto send = [&]() -> std::byte* {
+    if (!writer.reserve(size, none)) return nullptr;
+    std::byte* space = writer.rewind_if_empty(size);
+    writer.publish(size, false);
+    return space;
+  };
+  const auto drain = [&] {
+    while (reader.has_packet()) reader.take(none, [](std::span<const std::byte>) {});
+    reader.release();
+  };
+
+  std::byte* const start = send();
+  // Each round is a lap, so the positions pass 2^32.
+  for (std::size_t round = 0; round < (std::size_t{1} << 32) / shape.bytes + 2; ++round) {
+    drain();
+    std::size_t sent = 0;
+    bool is_in_order = true;
+    for (std::byte* space = send(); space; space = send()) is_in_order &= space == start + size * sent++;
+    // The last packet's room is kept for control packets.
+    REQUIRE((is_in_order && sent == shape.bytes / size - 1 && writer.reserve(control, none)));
+  }
 }
 
 TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes of their packets") {

@@ -2,7 +2,7 @@
 //
 // Each packet takes one slot, which is one cache line, so the smallest cross between cores in a single line. A larger
 // packet lies in a cell if the writer has one, and otherwise in a ring of bytes beside the slots. The writer looks at
-// the reader's position only when the ring seems full.
+// the reader's position only when the ring seems full, or to rewind.
 #pragma once
 
 #include <array>
@@ -100,6 +100,16 @@ class RingWriter : public RingEnd {
   /// For a reserved packet that is too large for its slot.
   bool is_in_cell() const { return cell_ != nullptr; }
 
+  /// Follows a reservation in the ring of bytes, and returns its place. If nothing there is unread, it moves to the
+  /// start, so that packets which come far apart keep to the same warm lines.
+  std::byte* rewind_if_empty(std::size_t size) {
+    if (reader_->bytes.load(std::memory_order_acquire) == written_bytes_) {
+      const std::uint32_t next_lap = (written_bytes_ + shape_.bytes - 1) & ~(shape_.bytes - 1);
+      reserved_ = written_bytes_ = read_bytes_ = next_lap;
+    }
+    return packet_at(reserved_, size);
+  }
+
   void publish(std::size_t size, bool asks_for_eviction) {
     Slot& slot = next_slot();
     if (size > Slot::capacity) {
@@ -133,7 +143,9 @@ class RingWriter : public RingEnd {
     constexpr std::uint32_t kept_for_control = 2048;
     const std::uint32_t end = reserved_ + room + (size > 256 ? kept_for_control : 0);
     if (end - read_bytes_ > shape_.bytes) {
-      read_bytes_ = reader_->bytes.load(std::memory_order_acquire);
+      // After a rewind the reader's position lags, until it takes the next packet.
+      const std::uint32_t released = reader_->bytes.load(std::memory_order_acquire);
+      if (static_cast<std::int32_t>(released - read_bytes_) > 0) read_bytes_ = released;
       if (end - read_bytes_ > shape_.bytes) return nullptr;
     }
     return packet_at(reserved_, size);

@@ -40,6 +40,14 @@ Costs costs_for(const Segment& segment) {
   return costs;
 }
 
+/// The smallest packet that rewinds an empty ring. The gain has been measured only on Intel's processors.
+std::size_t rewind_from_for_this_processor() {
+#ifdef __x86_64__
+  if (__builtin_cpu_is("intel")) return 4 << 10;
+#endif
+  return SIZE_MAX;
+}
+
 class SharedMemory final : public Transport {
  public:
   SharedMemory(const system::Settings& settings, system::Launcher& launcher)
@@ -84,9 +92,10 @@ class SharedMemory final : public Transport {
     if (!outlet.desk) [[unlikely]]
       connect(seat_of(to));
     reserved_ = &outlet;
-    const bool may_evict = has_sent_since_poll_ && size <= eviction_.largest;
+    const bool is_in_stream = std::exchange(has_sent_since_poll_, true);
+    const bool may_evict = is_in_stream && size <= eviction_.largest;
     asks_for_eviction_ = may_evict && eviction_.covers_slots;
-    if (std::exchange(has_sent_since_poll_, true)) {
+    if (is_in_stream) {
       outlet.ring.fetch_slots_ahead();
     } else if (outlet.replies) {
       // In an exchange, the waits for the two lines then overlap.
@@ -94,6 +103,8 @@ class SharedMemory final : public Transport {
     }
     std::byte* space = outlet.ring.reserve(size, cells_);
     if (size <= Slot::capacity || !space || outlet.ring.is_in_cell()) return space;
+    // A stream's ring is seldom empty, and looking costs a cache miss.
+    if (!is_in_stream && size >= rewind_from_) space = outlet.ring.rewind_if_empty(size);
     outlet.ring.fetch_bytes_ahead(size);
     const bool bypasses_cache = outlet.streaming.wants(size);
     asks_for_eviction_ = may_evict && !bypasses_cache;
@@ -261,6 +272,7 @@ class SharedMemory final : public Transport {
   Cells cells_;
   Outlet* reserved_ = nullptr;
   Eviction eviction_;
+  std::size_t rewind_from_ = rewind_from_for_this_processor();
   bool has_sent_since_poll_ = false;
   bool asks_for_eviction_ = false;
   std::byte* streamed_to_ = nullptr;  ///< Where the reserved packet goes, if it is being made in `draft_`.
