@@ -21,6 +21,24 @@ struct alignas(ReaderPosition) ZeroedLines {
   std::array<std::byte, sizeof(ReaderPosition)> bytes{};
 };
 
+/// Both ends of one ring. Without cells, every packet travels in the ring itself.
+struct LoneRing {
+  explicit LoneRing(const RingShape& shape)
+      : memory(shape.memory() / sizeof(ZeroedLines)),
+        writer(reinterpret_cast<std::byte*>(memory.data()), shape),
+        reader(reinterpret_cast<std::byte*>(memory.data()), shape) {}
+
+  void drain() {
+    while (reader.has_packet()) reader.take(no_cells, [](std::span<const std::byte>) {});
+    reader.release();
+  }
+
+  std::vector<ZeroedLines> memory;
+  RingWriter writer;
+  RingReader reader;
+  Cells no_cells;
+};
+
 /// Has no zero, which is what eviction stores.
 Packet random_bytes(std::size_t size, std::mt19937& random) {
   Packet packet(size);
@@ -41,32 +59,29 @@ TEST_CASE("a ring keeps its packets whole and in order, however it scatters, evi
   const RingShape shape = segment.ring_shape();
   CAPTURE(shape.step, largest);
 
-  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
-  RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
-  RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
-  Cells none;
+  LoneRing ring(shape);
   std::deque<Packet> unread;
   std::mt19937 random(1);
 
   for (int round = 0; round < 200; ++round) {
     for (;;) {
       Packet packet = random_packet(largest, random);
-      std::byte* space = writer.reserve(packet.size(), none);
+      std::byte* space = ring.writer.reserve(packet.size(), ring.no_cells);
       if (!space) break;
-      if (packet.size() > Slot::capacity && random() % 2 == 0) space = writer.rewind_if_empty(packet.size());
+      if (packet.size() > Slot::capacity && random() % 2 == 0) space = ring.writer.rewind_if_empty(packet.size());
       std::ranges::copy(packet, space);
-      writer.publish(packet.size(), random() % 2 == 0);
+      ring.writer.publish(packet.size(), random() % 2 == 0);
       unread.push_back(std::move(packet));
     }
     REQUIRE(!unread.empty());
     for (std::size_t left = 1 + random() % unread.size(); left > 0; --left, unread.pop_front()) {
-      REQUIRE(reader.has_packet());
-      REQUIRE(reader.next_size() == unread.front().size());
-      reader.take(none,
-                  [&](std::span<const std::byte> packet) { REQUIRE(std::ranges::equal(packet, unread.front())); });
+      REQUIRE(ring.reader.has_packet());
+      REQUIRE(ring.reader.next_size() == unread.front().size());
+      ring.reader.take(ring.no_cells,
+                       [&](std::span<const std::byte> packet) { REQUIRE(std::ranges::equal(packet, unread.front())); });
     }
-    reader.release();
-    REQUIRE(reader.has_packet() == !unread.empty());
+    ring.reader.release();
+    REQUIRE(ring.reader.has_packet() == !unread.empty());
   }
 }
 
@@ -74,50 +89,39 @@ TEST_CASE("a full ring has all its room again once the reader releases it") {
   const RingShape shape = Segment(64).ring_shape();
   // The first size uses up the slots, and the others the bytes.
   const std::size_t size = GENERATE(8U, 1U << 10, 4U << 10);
-  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
-  RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
-  RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
-  Cells none;
+  LoneRing ring(shape);
   const auto fill = [&] {
     int count = 0;
-    for (; writer.reserve(size, none); ++count) writer.publish(size, false);
+    for (; ring.writer.reserve(size, ring.no_cells); ++count) ring.writer.publish(size, false);
     return count;
   };
 
   const int room = fill();
   REQUIRE(room > 0);
-  while (reader.has_packet()) reader.take(none, [](std::span<const std::byte>) {});
-  reader.release();
+  ring.drain();
   REQUIRE(fill() == room);
 }
 
 TEST_CASE("a ring rewinds only when it is empty, and then has all its room") {
   const RingShape shape = Segment(64).ring_shape();
   constexpr std::size_t size = 4 << 10, control = 256;
-  std::vector<ZeroedLines> memory(shape.memory() / sizeof(ZeroedLines));
-  RingWriter writer(reinterpret_cast<std::byte*>(memory.data()), shape);
-  RingReader reader(reinterpret_cast<std::byte*>(memory.data()), shape);
-  Cells none;
+  LoneRing ring(shape);
   const auto send = [&]() -> std::byte* {
-    if (!writer.reserve(size, none)) return nullptr;
-    std::byte* space = writer.rewind_if_empty(size);
-    writer.publish(size, false);
+    if (!ring.writer.reserve(size, ring.no_cells)) return nullptr;
+    std::byte* space = ring.writer.rewind_if_empty(size);
+    ring.writer.publish(size, false);
     return space;
-  };
-  const auto drain = [&] {
-    while (reader.has_packet()) reader.take(none, [](std::span<const std::byte>) {});
-    reader.release();
   };
 
   std::byte* const start = send();
   // Each round is a lap, so the positions pass 2^32.
   for (std::size_t round = 0; round < (std::size_t{1} << 32) / shape.bytes + 2; ++round) {
-    drain();
+    ring.drain();
     std::size_t sent = 0;
     bool is_in_order = true;
     for (std::byte* space = send(); space; space = send()) is_in_order &= space == start + size * sent++;
     // The last packet's room is kept for control packets.
-    REQUIRE((is_in_order && sent == shape.bytes / size - 1 && writer.reserve(control, none)));
+    REQUIRE((is_in_order && sent == shape.bytes / size - 1 && ring.writer.reserve(control, ring.no_cells)));
   }
 }
 
