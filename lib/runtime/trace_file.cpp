@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -10,6 +11,7 @@
 
 #include "lib/objects/error.hpp"
 #include "lib/system/errors.hpp"
+#include "lib/system/files.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::runtime {
@@ -28,7 +30,7 @@ TraceFile::TraceFile(std::string path, system::Launcher& launcher, std::string_v
 }
 
 void TraceFile::open(int flags, std::string_view remedy) {
-  file_ = system::Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666));
+  file_ = system::Descriptor(TEMP_FAILURE_RETRY(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666)));
   if (file_) return;
   const char* cause = std::strerror(errno);
   throw std::runtime_error(
@@ -43,17 +45,12 @@ void TraceFile::add(std::string_view element) {
 
 void TraceFile::flush() {
   // Over NFS, appending is safe only under a lock.
-  ::flock(file_.get(), LOCK_EX);
-  for (std::string_view rest = unwritten_; file_ && !rest.empty();) {
-    const ssize_t written = ::write(file_.get(), rest.data(), rest.size());
-    if (written >= 0) {
-      rest.remove_prefix(written);
-    } else if (errno != EINTR) {
-      const char* cause = std::strerror(errno);
-      system::warn(
-          text_of("rank ", launcher_.rank(), " stops writing the trace ", system::quoted_text(path_), ": ", cause));
-      file_ = {};
-    }
+  TEMP_FAILURE_RETRY(::flock(file_.get(), LOCK_EX));
+  if (file_ && !system::write_all(file_.get(), unwritten_)) {
+    const char* cause = std::strerror(errno);
+    system::warn(
+        text_of("rank ", launcher_.rank(), " stops writing the trace ", system::quoted_text(path_), ": ", cause));
+    file_ = {};
   }
   ::flock(file_.get(), LOCK_UN);
   unwritten_.clear();

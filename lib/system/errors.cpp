@@ -8,15 +8,14 @@
 #include <cstdio>
 #include <system_error>
 
+#include "lib/system/clock.hpp"
+#include "lib/system/files.hpp"
+
 namespace verbatim::system {
 
 void throw_errno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
 
-void warn(std::string_view message) {
-  const std::string line = "verbatim: " + std::string(message) + '\n';
-  while (::write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EINTR) {
-  }
-}
+void warn(std::string_view message) { write_all(STDERR_FILENO, "verbatim: " + std::string(message) + '\n'); }
 
 void deliver_output() {
   std::fflush(nullptr);
@@ -25,8 +24,9 @@ void deliver_output() {
     int bytes = 0;
     return ::fstat(stream, &kind) == 0 && S_ISFIFO(kind.st_mode) && ::ioctl(stream, FIONREAD, &bytes) == 0 && bytes > 0;
   };
-  for (int waited = 0; waited < 2000 && (is_unread(STDOUT_FILENO) || is_unread(STDERR_FILENO)); ++waited)
-    ::usleep(1000);
+  // A signal ends a sleep early, so the clock counts the time.
+  const std::int64_t deadline = now_nanoseconds() + 2'000'000'000;
+  while (now_nanoseconds() < deadline && (is_unread(STDOUT_FILENO) || is_unread(STDERR_FILENO))) ::usleep(1000);
 }
 
 }  // namespace verbatim::system

@@ -1,8 +1,10 @@
 #include "lib/system/files.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 
 #include "lib/system/descriptor.hpp"
 
@@ -16,6 +18,15 @@ std::string read_file(const std::string& path) {
     contents.append(chunk.data(), got);
   }
   return contents;
+}
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor, text.data(), text.size()));
+    if (written < 0) return false;
+    text.remove_prefix(written);
+  }
+  return true;
 }
 
 }  // namespace verbatim::system

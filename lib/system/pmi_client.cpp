@@ -6,6 +6,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "lib/system/clock.hpp"
 #include "lib/system/errors.hpp"
 #include "lib/system/host_map.hpp"
 #include "lib/system/pmi_wire.hpp"
@@ -64,8 +65,12 @@ class PmiClient final : public Launcher {
 
   [[noreturn]] void abort(int exit_status) override {
     deliver_output();
-    // Leaving at once could make the launcher report a lost rank instead of this status.
-    if (channel_.send("cmd=abort exitcode=" + std::to_string(exit_status))) wait_for_input(1000);
+    if (channel_.send("cmd=abort exitcode=" + std::to_string(exit_status))) {
+      // Leaving at once could make the launcher report a lost rank instead of this status.
+      const std::int64_t deadline = now_nanoseconds() + 1'000'000'000;
+      while (now_nanoseconds() < deadline && !wait_for_input(10)) {
+      }
+    }
     ::_exit(exit_status);
   }
 

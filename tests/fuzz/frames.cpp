@@ -1,6 +1,7 @@
 // What a caller that knows the secret sends to a rank's TCP port, which has opened one window to read and one to write.
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -37,7 +38,9 @@ system::Descriptor call(const Card& card, std::span<const std::uint8_t> bytes) {
   const linger at_once{1, 0};
   setsockopt(client.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
   const Greeting greeting{card.secret, 0};
-  if (connect(client.get(), reinterpret_cast<const sockaddr*>(&card.address), sizeof card.address) != 0 ||
+  const auto* callee = reinterpret_cast<const sockaddr*>(&card.address);
+  // libFuzzer looks for hangs from a timer, whose signal may come in mid-call.
+  if (TEMP_FAILURE_RETRY(connect(client.get(), callee, sizeof card.address)) != 0 ||
       send(client.get(), &greeting, sizeof greeting, MSG_MORE) < 0 ||
       send(client.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
     __builtin_trap();

@@ -36,6 +36,7 @@ foreach(protocol eager hybrid sender receiver)
   add_job(protocol_${protocol} 2 VERBATIM_PROTOCOL=${protocol} [pt2pt],[errors],[random])
 endforeach()
 add_job(starved 2 VERBATIM_UNEXPECTED_BUDGET=0 VERBATIM_ADVERT_BUDGET=0 [pt2pt],[random])
+add_job(interrupted 2 SIGNALS=1 [pt2pt],[random])
 # Which of these is the default depends on the machine.
 add_job(always_split 3 VERBATIM_SPLIT_FROM=0 VERBATIM_EAGER_LIMIT=1K [pt2pt],[errors],[random],[collectives] SHM_ONLY)
 add_job(never_split 3 VERBATIM_SPLIT_FROM=1024G [pt2pt],[errors],[random],[collectives] SHM_ONLY)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/support/run_tests.hpp"
+#include "tests/support/timer.hpp"
 
 int main(int argc, char** argv) {
   // A rank that fails must not go on to the next case, where the others would never meet it.
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
       arguments.push_back(argv[index]);
     }
   }
+  if (std::getenv("SIGNALS")) verbatim::tests::interrupt_every(1000);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, std::getenv("THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
   if (verbatim::tests::run_tests(static_cast<int>(arguments.size()), arguments.data()) != 0)
