@@ -11,6 +11,9 @@
 
 namespace verbatim::datatype {
 
+/// Where memory lies, which decides who can copy it.
+enum class MemoryKind : std::uint8_t { host };
+
 /// The bytes of one message and where they lie in memory. A view: it owns neither the memory nor the layout.
 /// Every operation takes the position `at` which it starts, which may be any byte, even inside an element.
 class Buffer {
@@ -18,8 +21,9 @@ class Buffer {
   Buffer() = default;
   Buffer(const void* start, std::size_t size) : base_(reinterpret_cast<std::uintptr_t>(start)), size_(size) {}
   /// `size` bytes, from byte `offset` of the elements at `base`. Without a layout they are contiguous.
-  Buffer(std::uintptr_t base, const Layout* layout, std::size_t offset, std::size_t size)
-      : base_(layout ? base : base + offset), layout_(layout), offset_(layout ? offset : 0), size_(size) {}
+  Buffer(std::uintptr_t base, const Layout* layout, std::size_t offset, std::size_t size,
+         MemoryKind kind = MemoryKind::host)
+      : base_(layout ? base : base + offset), layout_(layout), offset_(layout ? offset : 0), size_(size), kind_(kind) {}
 
   /// `count` elements at `start`. The buffer is contiguous if their bytes are.
   static Buffer of_elements(const void* start, std::size_t count, const Layout& layout) {
@@ -32,6 +36,7 @@ class Buffer {
   }
 
   std::size_t size() const { return size_; }
+  MemoryKind kind() const { return kind_; }
   bool is_contiguous() const { return layout_ == nullptr; }
   std::uintptr_t base() const { return base_; }
   const Layout* layout() const { return layout_; }
@@ -40,7 +45,7 @@ class Buffer {
   std::byte* data() const { return reinterpret_cast<std::byte*>(base_); }
   std::size_t mean_block() const { return layout_ ? layout_->mean_block() : size_; }
 
-  Buffer slice(std::size_t at, std::size_t size) const { return {base_, layout_, offset_ + at, size}; }
+  Buffer slice(std::size_t at, std::size_t size) const { return {base_, layout_, offset_ + at, size, kind_}; }
 
   void pack(std::size_t at, std::span<std::byte> packed) const {
     if (layout_) {
@@ -73,6 +78,7 @@ class Buffer {
   const Layout* layout_ = nullptr;
   std::size_t offset_ = 0;
   std::size_t size_ = 0;
+  MemoryKind kind_ = MemoryKind::host;
 };
 
 /// Copies all of `from` to the start of `to`, which is at least as long, from layout to layout.

@@ -4,7 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <limits>
+
+#include "datatype/floats.hpp"
 
 namespace verbatim::datatype {
 namespace {
@@ -13,20 +14,12 @@ static_assert(std::endian::native == std::endian::little);
 
 using Format = Scalar::Format;
 
-// external32 stores a `long double` in IEEE quadruple precision. On Arm that is its native format.
-#ifdef __x86_64__
-__extension__ using Quadruple = __float128;
-#else
-using Quadruple = long double;
-static_assert(std::numeric_limits<long double>::digits == 113);
-#endif
-
 /// The real numbers or integers of which a run of scalars consists.
 struct Numbers {
   std::int64_t count;
   int size;
   int external_size;
-  bool is_extended;
+  bool is_extended;  ///< A `long double`, which external32 stores in quadruple precision.
 
   Numbers(const Scalar& scalar, std::int64_t scalars) {
     const int halves = scalar.format == Format::complex || scalar.format == Format::extended_complex ? 2 : 1;

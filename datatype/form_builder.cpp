@@ -1,6 +1,7 @@
 #include "datatype/form_builder.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace verbatim::datatype {
@@ -14,6 +15,8 @@ constexpr std::int64_t small_piece_blocks = 8;
 constexpr std::size_t longest_group = 16;
 /// Loops inside a list must shorten it by this factor to be worth a change of kernel at each one.
 constexpr std::size_t stretch_gain = 8;
+/// Above this depth, each level of a finished form at least doubles the size. That bounds every recursion over it.
+constexpr int free_depth = 16;
 
 bool all_alike(std::span<const Piece> pieces) {
   return std::ranges::all_of(pieces, [&](const Piece& piece) { return piece.has_shape_of(pieces[0]); });
@@ -192,15 +195,39 @@ NormalForm FormBuilder::finish(Piece root, std::int64_t extent) {
   return result;
 }
 
+/// The pieces of a node, with any deep list that holds most of its bytes replaced by that list's own pieces.
+std::vector<Piece> FormBuilder::spliced_pieces(const Node& node) const {
+  std::vector<Piece> spliced;
+  std::vector<Piece> waiting(node.pieces.rbegin(), node.pieces.rend());
+  while (!waiting.empty()) {
+    const Piece piece = waiting.back();
+    waiting.pop_back();
+    if (piece.is_block() || form_.loop(piece) || form_.nodes[piece.node].depth <= free_depth ||
+        piece.size <= node.size / 2) {
+      spliced.push_back(piece);
+      continue;
+    }
+    for (const Piece& inner : form_.nodes[piece.node].pieces | std::views::reverse) {
+      waiting.push_back(inner.at(piece.offset + inner.offset));
+    }
+  }
+  return spliced;
+}
+
 Piece FormBuilder::move_into(NormalForm& result, const Piece& piece, std::vector<NodeId>& new_ids) {
   if (piece.is_block()) return piece;
   if (new_ids[piece.node] == no_node) {
-    Node& node = form_.nodes[piece.node];
-    for (Piece& inner : node.pieces) {
-      if (!inner.is_block()) inner = move_into(result, inner, new_ids);
-    }
+    Node& built = form_.nodes[piece.node];
+    // A deep node stays where it is, since another may splice it in.
+    const bool is_deep = built.depth > free_depth;
+    Node node = is_deep ? Node{spliced_pieces(built), built.count, built.stride} : std::move(built);
+    for (Piece& inner : node.pieces) inner = move_into(result, inner, new_ids);
     new_ids[piece.node] = static_cast<NodeId>(result.nodes.size());
-    result.nodes.push_back(std::move(node));
+    if (is_deep) {
+      result.add(std::move(node));
+    } else {
+      result.nodes.push_back(std::move(node));
+    }
   }
   return {piece.offset, piece.size, new_ids[piece.node]};
 }

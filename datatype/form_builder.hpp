@@ -27,6 +27,7 @@ class FormBuilder {
   std::optional<Piece> as_equal_groups(std::span<const Piece> pieces);
   bool flatten_small_pieces(std::vector<Piece>& pieces) const;
   bool roll_up_stretches(std::vector<Piece>& pieces);
+  std::vector<Piece> spliced_pieces(const Node& node) const;
   Piece move_into(NormalForm& result, const Piece& piece, std::vector<NodeId>& new_ids);
 
   NormalForm form_;

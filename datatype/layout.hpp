@@ -22,7 +22,7 @@ InstructionSet best_instruction_set();
 
 /// The normal form of a committed type. Elements repeat without end, one extent apart, so a layout needs no count:
 /// `offset` is a position in the stream of their packed bytes. Immutable, and safe to share between threads.
-class Layout {
+class Layout : public std::enable_shared_from_this<Layout> {
  public:
   /// Normalises the type and chooses its kernels. The layout does not refer to the type afterwards.
   static std::shared_ptr<const Layout> commit(const Type& type, InstructionSet instructions = best_instruction_set());

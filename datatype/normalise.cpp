@@ -16,19 +16,28 @@ constexpr std::int64_t short_part = 4;
 
 class Normaliser {
  public:
-  NormalForm run(const Type& type) {
-    return builder_.finish(type.size() == 0 ? Piece{} : piece_of(type), type.extent());
+  NormalForm run(const Type& root) {
+    if (root.size() == 0) return builder_.finish({}, root.extent());
+    // Each type comes after its parts, and once, however often it is used.
+    std::vector<std::pair<const Type*, std::size_t>> path;
+    if (!root.scalar()) path.emplace_back(&root, 0);
+    while (!path.empty()) {
+      auto& [type, next_part] = path.back();
+      const Parts& parts = type->parts();
+      if (next_part < parts.types.size()) {
+        const bool is_used = parts.types.size() == 1 || parts.count(next_part) > 0;
+        const Type& part = *parts.types[next_part++];
+        if (is_used && !part.scalar() && part.size() > 0 && !known_.contains(&part)) path.emplace_back(&part, 0);
+        continue;
+      }
+      known_.emplace(type, builder_.repeat(builder_.concatenate(pieces_of(*type)), type->repeats(), type->stride()));
+      path.pop_back();
+    }
+    return builder_.finish(piece_of(root), root.extent());
   }
 
  private:
-  Piece piece_of(const Type& type) {
-    if (type.scalar()) return {0, type.size()};
-    // A type may be used many times at each level, and must be visited once.
-    if (const auto known = known_.find(&type); known != known_.end()) return known->second;
-    const Piece piece = builder_.repeat(builder_.concatenate(pieces_of(type)), type.repeats(), type.stride());
-    known_.emplace(&type, piece);
-    return piece;
-  }
+  Piece piece_of(const Type& type) const { return type.scalar() ? Piece{0, type.size()} : known_.at(&type); }
 
   std::vector<Piece> pieces_of(const Type& type) {
     const Parts& parts = type.parts();

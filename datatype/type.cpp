@@ -30,6 +30,17 @@ Parts by_column(const std::vector<Part>& parts) {
 
 }  // namespace
 
+Type::~Type() {
+  std::vector<TypePtr>& dying = parts_.types;
+  while (!dying.empty()) {
+    const TypePtr last = std::move(dying.back());
+    dying.pop_back();
+    if (last.use_count() > 1) continue;
+    // Its parts are taken over, so that its own destructor goes no deeper.
+    for (TypePtr& part : std::exchange(const_cast<Type&>(*last).parts_.types, {})) dying.push_back(std::move(part));
+  }
+}
+
 TypePtr Type::basic(Scalar scalar) {
   auto type = std::make_shared<Type>(Private{});
   type->scalar_ = scalar;

@@ -11,7 +11,8 @@
 
 namespace verbatim::datatype {
 
-/// How many constructors may be applied on top of each other. It bounds every recursion over a type.
+/// How many constructors may be applied on top of each other. That is too many levels for a small stack, so nothing
+/// recurses over a type.
 inline constexpr int max_nesting = 1000;
 
 /// A basic element: one number, in memory and in the external32 representation.
@@ -86,6 +87,7 @@ class Type {
                         Order order, TypePtr element);
 
   explicit Type(Private) {}
+  ~Type();
 
   /// Data bytes in one element.
   std::int64_t size() const { return size_; }
@@ -141,15 +143,32 @@ class Type {
 /// Calls `visit(scalar, address, count)` for each run of basic elements in `count` elements at `base`, in order.
 template <class Visit>
 void for_each_scalar(const Type& type, std::uintptr_t base, std::int64_t count, Visit&& visit) {
-  if (type.size() == 0) return;
-  if (const Scalar* scalar = type.scalar()) return visit(*scalar, base, count);
-  const Parts& parts = type.parts();
-  for (std::int64_t element = 0; element < count; ++element, base += type.extent()) {
-    std::uintptr_t address = base;
-    for (std::int64_t repeat = 0; repeat < type.repeats(); ++repeat, address += type.stride()) {
-      for (std::size_t i = 0; i < parts.size(); ++i) {
-        for_each_scalar(parts.type(i), address + parts.displacements[i], parts.count(i), visit);
-      }
+  struct Level {
+    const Type* type;
+    std::uintptr_t base;
+    std::int64_t elements_left;
+    std::int64_t repeat = 0;
+    std::size_t part = 0;
+  };
+  std::vector<Level> levels;
+  const auto enter = [&](const Type& inner, std::uintptr_t address, std::int64_t elements) {
+    if (inner.size() == 0 || elements == 0) return;
+    if (const Scalar* scalar = inner.scalar()) return visit(*scalar, address, elements);
+    levels.push_back({&inner, address, elements});
+  };
+  enter(type, base, count);
+  while (!levels.empty()) {
+    Level& level = levels.back();
+    const Parts& parts = level.type->parts();
+    if (level.part < parts.size()) {
+      const std::size_t i = level.part++;
+      enter(parts.type(i), level.base + level.repeat * level.type->stride() + parts.displacements[i], parts.count(i));
+    } else if (++level.repeat < level.type->repeats()) {
+      level.part = 0;
+    } else if (level.elements_left > 1) {
+      level = {level.type, level.base + level.type->extent(), level.elements_left - 1};
+    } else {
+      levels.pop_back();
     }
   }
 }

@@ -1,4 +1,4 @@
-/* Verbatim's C interface: the MPI 5.0 standard ABI. The standard fixes every name and value here. */
+/* Verbatim's C interface: the MPI 5.0 standard ABI. The standard fixes every MPI_ name and value here. */
 #ifndef VERBATIM_MPI_H
 #define VERBATIM_MPI_H
 
@@ -222,6 +222,10 @@ typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_regist
 #define MPI_REAL16 ((MPI_Datatype)0x2e2)
 #define MPI_COMPLEX16 ((MPI_Datatype)0x2e3)
 #define MPI_COMPLEX32 ((MPI_Datatype)0x2eb)
+
+/* 16-bit floats. The names are MPICH's, and the values Verbatim's own. */
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x2fe)
+#define MPIX_BFLOAT16 ((MPI_Datatype)0x2ff)
 
 /* Making and decoding datatypes */
 #define MPI_ORDER_C 12

@@ -1,6 +1,6 @@
 add_executable(mpiexec
   mpiexec/binding.cpp mpiexec/hand_over.cpp mpiexec/job.cpp mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp
-  mpiexec/pmi_server.cpp mpiexec/process.cpp)
+  mpiexec/pmi_server.cpp mpiexec/process.cpp mpiexec/relay.cpp)
 set_source_files_properties(mpiexec/main.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpiexec PRIVATE verbatim_topology)
 if(NOT VERBATIM_SANITIZE)
@@ -29,3 +29,4 @@ add_alias(mpic++ mpicxx)
 add_alias(mpiCC mpicxx)
 add_alias(mpirun mpiexec)
 add_subdirectory(info)
+add_subdirectory(switch)

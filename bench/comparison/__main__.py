@@ -12,11 +12,20 @@ from . import libraries, runs, tables
 SCHEMES = ["pipeline", "gather", "scatter", "direct", "whole"]
 
 
+def count_cores() -> int:
+    """The hardware threads of one core count once."""
+    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    paths = [Path(siblings.format(cpu)) for cpu in os.sched_getaffinity(0)]
+    return len({path.read_text() if path.exists() else path for path in paths})
+
+
 def parse_arguments() -> argparse.Namespace:
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     parser = argparse.ArgumentParser(prog="bench/compare", description=__doc__)
     add = parser.add_argument
     add("suites", nargs="*", type=lambda name: name.strip().lower(), metavar="SUITE", help=", ".join(runs.SUITES))
+    add("--host", action="store_true", help=f"fill this host's cores, and run: {', '.join(runs.HOST_SUITES)}")
+    add("--ranks", type=int, help="with --host, so many ranks instead of one for each core")
     add("--schemes", action="store_true", help="compare the datatype schemes on the column benchmark instead")
     add("--rounds", type=int, default=3, help="runs of each benchmark on each library (3)")
     network = parser.add_mutually_exclusive_group()
@@ -30,9 +39,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", type=Path, default=libraries.ROOT / "build/compare", metavar="FOLDER", help="for the results")
     arguments = parser.parse_args()
     arguments.transport = "verbs" if arguments.lab else "tcp" if arguments.tcp else None
+    known = list(runs.HOST_SUITES) if arguments.host else list(runs.SUITES)
     for suite in arguments.suites:
-        if suite not in runs.SUITES:
-            parser.error(f'there is no suite "{suite}"; choose among {", ".join(runs.SUITES)}')
+        if suite not in known:
+            parser.error(f'there is no suite "{suite}"; choose among {", ".join(known)}')
+    if arguments.ranks is not None and (arguments.ranks < 2 or not arguments.host):
+        parser.error("--ranks goes with --host, and must be at least 2")
+    if arguments.host and arguments.schemes:
+        parser.error("give --host or --schemes, not both")
+    arguments.ranks = arguments.ranks or (max(count_cores(), 2) if arguments.host else 2)
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     if arguments.launcher and not arguments.rival and not arguments.schemes:
@@ -45,11 +60,22 @@ def find_rivals(arguments: argparse.Namespace, out: Path) -> list[libraries.Libr
         return []
     if arguments.rival:
         return [libraries.named_rival(name, mpicc, launcher, out) for name, mpicc, launcher in arguments.rival]
-    rivals = libraries.conda_rivals(arguments.rivals_in.resolve(), out, arguments.transport)
+    is_crowded = arguments.host and arguments.ranks > count_cores()
+    rivals = libraries.conda_rivals(arguments.rivals_in.resolve(), out, arguments.transport, is_crowded)
     wanted = [name.strip().lower() for name in arguments.only or []]
     if not set(wanted) <= {rival.name.lower() for rival in rivals}:
         sys.exit(f"compare: --only takes one of: {', '.join(rival.name for rival in rivals)}")
     return [rival for rival in rivals if not wanted or rival.name.lower() in wanted]
+
+
+def choose_steps(arguments: argparse.Namespace) -> list[tuple[int, str]]:
+    if arguments.schemes:
+        return runs.SCHEME_SUITE
+    if arguments.host:
+        suites = arguments.suites or list(runs.HOST_SUITES)
+        return [(arguments.ranks, run) for suite in suites for run in runs.HOST_SUITES[suite]]
+    suites = arguments.suites or (["latency", "bandwidth", "columns"] if arguments.transport else list(runs.SUITES))
+    return [step for suite in suites for step in runs.SUITES[suite]]
 
 
 def main() -> None:
@@ -63,9 +89,7 @@ def main() -> None:
     compared = libraries.verbatim(prefix, shlex.split(arguments.launcher), arguments.transport, schemes)
     compared += find_rivals(arguments, out)
 
-    suites = arguments.suites or (["latency", "bandwidth", "columns"] if arguments.transport else list(runs.SUITES))
-    steps = runs.SCHEME_SUITE if arguments.schemes else [step for suite in suites for step in runs.SUITES[suite]]
-    jobs = [runs.Job(library, *step) for step in steps for library in compared]
+    jobs = [runs.Job(library, *step) for step in choose_steps(arguments) for library in compared]
     if arguments.schemes:
         jobs += [runs.Job(compared[0], *step) for step in runs.BASELINE_SUITE]
     jobs *= arguments.rounds

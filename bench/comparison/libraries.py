@@ -74,7 +74,7 @@ def conda_prefix(name: str, folder: Path) -> Path:
     return prefix
 
 
-def conda_rivals(folder: Path, work: Path, transport: str | None) -> list[Library]:
+def conda_rivals(folder: Path, work: Path, transport: str | None, is_crowded: bool) -> list[Library]:
     def rival(name: str, package: str, settings: list[str], flags: str, reports: str) -> Library:
         prefix = conda_prefix(package, folder)
         # Intel's runtime has no headers, and runs programs that were built for MPICH.
@@ -96,10 +96,13 @@ def conda_rivals(folder: Path, work: Path, transport: str | None) -> list[Librar
         flags = over_ucx + " --mca btl self --mca mpi_yield_when_idle 1"
         return [rival("Open MPI over UCX", "ompi", soft_roce, flags, "Open MPI")]
     shared = ["UCX_TLS=sm,self"]
-    return [
+    rivals = [
         rival("Open MPI", "ompi", [], open_mpi + "ob1 --mca btl self,sm", "Open MPI"),
         rival("Open MPI over UCX", "ompi", shared, over_ucx, "Open MPI"),
-        rival("MPICH", "mpich", shared, "-bind-to core", "MPICH"),
-        rival("MVAPICH", "mvapich", shared, "-bind-to core", "MVAPICH"),
-        rival("Intel MPI", "impi", ["I_MPI_FABRICS=shm", f"I_MPI_ROOT={folder / 'impi'}"], "", "Intel"),
     ]
+    # These two spin, and so take milliseconds for each step where ranks outnumber the cores.
+    if not is_crowded:
+        rivals.append(rival("MPICH", "mpich", shared, "-bind-to core", "MPICH"))
+        rivals.append(rival("MVAPICH", "mvapich", shared, "-bind-to core", "MVAPICH"))
+    intel = ["I_MPI_FABRICS=shm", f"I_MPI_ROOT={folder / 'impi'}"]
+    return [*rivals, rival("Intel MPI", "impi", intel, "", "Intel")]

@@ -17,7 +17,7 @@ SUITES: dict[str, list[tuple[int, str]]] = {
     "latency": [(2, "latency")],
     "echo": [(2, "-m 16K:4M -s 4 echo")],
     "bandwidth": [(2, "bandwidth")],
-    "small": [(2, "-s 512 rate matching roomy-latency")],
+    "small": [(2, "-s 512 rate matching wildcard roomy-latency")],
     "overlap": [(2, "-s 32 send-to-busy receive-from-busy send-early kernel-copy kernel-copy-paced")],
     "columns": [(2, "columns")],
     "fields": [(2, "fields")],
@@ -26,7 +26,17 @@ SUITES: dict[str, list[tuple[int, str]]] = {
     ],
     "allreduce": [(2, "-m 8:4M -s 4 allreduce"), (2, "-m 4M:4M allreduce")],
     "applications": [(2, "halo transpose")],
+    "windows": [(2, "-m 8:1M -s 32 put get accumulate strided-put"), (2, "fetch-and-add")],
     "start-up": [(8, "--version")],
+}
+# These fill the host. The sizes are small, medium and large.
+HOST_SUITES: dict[str, list[str]] = {
+    "collectives": [
+        "barrier",
+        "-m 8:4M -s 512 bcast reduce allreduce",
+        "-m 8:256K -s 128 reduce-scatter allgather alltoall",
+    ],
+    "traffic": ["-m 8:256K -s 128 all-pairs neighbours many-to-one"],
 }
 SCHEME_SUITE = [(2, "-W 16 columns columns-bandwidth")]
 BASELINE_SUITE = [

@@ -5,7 +5,7 @@ import platform
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 from .runs import Results, Row, Sample
 
@@ -89,6 +89,7 @@ def markdown(results: Results, libraries: list[str], rounds: int) -> str:
         "| benchmark | ranks | size | floor | " + " | ".join(libraries) + " | ratio | pace |",
         "| --- " * (len(libraries) + 6) + "|",
     ]
+    ratios = []
     for row, placements in medians_by_row(results).items():
         for medians in sorted(placements, key=lambda placement: placement.floor):
             own, rival = medians.by_library.get("Verbatim"), medians.best_rival()
@@ -96,4 +97,7 @@ def markdown(results: Results, libraries: list[str], rounds: int) -> str:
             cells += [figure(medians.by_library.get(library)) for library in libraries]
             cells += [f"{own / rival:.2f}" if own and rival else "", "full" if medians.at_full_pace else ""]
             lines.append("| " + " | ".join(cells) + " |")
+            ratios += [own / rival] if own and rival else []
+    if ratios:
+        lines += ["", f"The geometric mean of the {len(ratios)} ratios is {geometric_mean(ratios):.2f}."]
     return "\n".join(lines) + "\n"

@@ -56,7 +56,9 @@ std::unique_ptr<Trial> make(const Job& job, std::size_t size) {
 std::span<const Benchmark> pair_benchmarks();
 std::span<const Benchmark> overlap_benchmarks();
 std::span<const Benchmark> collective_benchmarks();
+std::span<const Benchmark> traffic_benchmarks();
 std::span<const Benchmark> application_benchmarks();
+std::span<const Benchmark> window_benchmarks();
 
 double seconds_for_each(int iterations, auto iteration) {
   const double start = MPI_Wtime();

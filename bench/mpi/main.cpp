@@ -71,7 +71,7 @@ void run(const Job& job, const Options& options) {
     // Sizes that are not bytes have their own limits, such as the width of the array.
     const bool is_in_bytes = benchmark->size_means.starts_with("bytes");
     std::size_t largest = options.largest.value_or(benchmark->largest);
-    if (!is_in_bytes) largest = std::min(largest, 2 * benchmark->largest);
+    if (!is_in_bytes) largest = std::min(largest, (benchmark->largest > 1 ? 2 : 1) * benchmark->largest);
     const std::size_t smallest = std::min(options.smallest.value_or(benchmark->smallest), largest);
     for (std::size_t size = smallest; size <= largest; size *= options.factor) {
       const Result result = measure(*benchmark, size, job, options, meter);

@@ -111,9 +111,43 @@ class Matching final : public PairTrial<Bytes> {
   std::vector<MPI_Request> requests_;
 };
 
+/// Half of a round trip into receives from any source, while so many messages lie unread on another communicator.
+class Wildcard final : public PairTrial<Bytes> {
+ public:
+  Wildcard(const Job& job, std::size_t unread) : PairTrial(job, 8), requests_(unread) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &aside_);
+    for (MPI_Request& request : requests_) MPI_Isend(nullptr, 0, MPI_BYTE, other(), 0, aside_, &request);
+    for (const int from : {0, 1}) signal(from);
+    // The first search may build an index.
+    round_trip();
+  }
+  ~Wildcard() override {
+    const int unread = static_cast<int>(requests_.size());
+    for (int left = unread; left > 0; --left) MPI_Recv(nullptr, 0, MPI_BYTE, other(), 0, aside_, MPI_STATUS_IGNORE);
+    MPI_Waitall(unread, requests_.data(), MPI_STATUSES_IGNORE);
+    MPI_Comm_free(&aside_);
+  }
+
+  double run(int iterations) override {
+    return 0.5 * seconds_for_each(iterations, [&] { round_trip(); });
+  }
+
+ private:
+  void round_trip() {
+    has_received_ = true;
+    if (job_.rank == 0) send();
+    MPI_Recv(incoming_.address(), incoming_.count(), incoming_.type(), MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+             MPI_STATUS_IGNORE);
+    if (job_.rank == 1) send();
+  }
+
+  MPI_Comm aside_ = MPI_COMM_NULL;
+  std::vector<MPI_Request> requests_;
+};
+
 constexpr std::size_t most_bytes = 4 << 20;
 
-constexpr std::array<Benchmark, 14> benchmarks{{
+constexpr std::array<Benchmark, 15> benchmarks{{
     {"latency", "half of a round trip", "bytes", 8, most_bytes, true, make<PingPong<Bytes>>},
     {"echo", "the same, each rank sending what it has just received", "bytes", 8, most_bytes, true, make<Echo>},
     {"bandwidth", "each message of a window", "bytes", 8, most_bytes, true, make<Stream<Bytes>, false>},
@@ -122,6 +156,8 @@ constexpr std::array<Benchmark, 14> benchmarks{{
     {"roomy-latency", "half of a round trip, into receives of 1 MiB", "bytes", 8, 8, true, make<RoomyPingPong>},
     {"matching", "each message, in the reverse order of the posted receives", "receives", 16, 8192, true,
      make<Matching>},
+    {"wildcard", "half of a round trip from MPI_ANY_SOURCE, beside unread messages", "unread", 128, 65536, true,
+     make<Wildcard>},
     {"columns", "latency of columns of a 128 x 4096 int array", "columns", 1, 2048, true, make<PingPong<Columns>>},
     {"columns-by-hand", "the same, packed by the program", "columns", 1, 2048, true, make<PingPong<PackedColumns>>},
     {"columns-contiguous", "as many contiguous bytes", "columns", 1, 2048, true, make<PingPong<ColumnsWorth>>},

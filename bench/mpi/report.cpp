@@ -23,7 +23,7 @@ Report::Report(Format format, const Job& job) : format_(format) {
   if (format == Format::csv)
     std::puts("benchmark,size,median_us,spread_us,mb_per_s,floor_before_us,floor_after_us,route");
   if (format == Format::json)
-    std::printf(R"({"library": "%s", "ranks": %d, "results": [)", library().c_str(), job.ranks);
+    std::printf("{\"library\": \"%s\", \"ranks\": %d, \"results\": [\n", library().c_str(), job.ranks);
 }
 
 void Report::add(const Result& result) {
@@ -42,20 +42,22 @@ void Report::add(const Result& result) {
     std::printf("%s,%zu,%.4f,%.4f,%.1f,%.4f,%.4f,%s\n", name.c_str(), result.size, result.median * 1e6,
                 result.spread * 1e6, rate, result.before.line * 1e6, result.after.line * 1e6, result.route.c_str());
   } else {
-    std::puts(last_ ? "," : "");
-    std::printf(R"(  {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )",
+    // The comma leads, since Open MPI's launcher can lose a line that is flushed before its end.
+    std::putchar(last_ ? ',' : ' ');
+    std::printf(R"( {"benchmark": "%s", "size": %zu, "median_us": %.4f, "spread_us": %.4f, "mb_per_s": %.1f, )",
                 name.c_str(), result.size, result.median * 1e6, result.spread * 1e6, rate);
     std::printf(R"("floor_before_us": %.4f, "floor_after_us": %.4f, "route": "%s", )", result.before.line * 1e6,
                 result.after.line * 1e6, result.route.c_str());
     std::printf(R"("paces_before_us": [%.4f, %.4f], "paces_after_us": [%.4f, %.4f]})", result.before.paces[0] * 1e6,
                 result.before.paces[1] * 1e6, result.after.paces[0] * 1e6, result.after.paces[1] * 1e6);
+    std::putchar('\n');
   }
   last_ = &benchmark;
   std::fflush(stdout);
 }
 
 void Report::finish() const {
-  if (format_ == Format::json) std::puts("\n]}");
+  if (format_ == Format::json) std::puts("]}");
 }
 
 Routes read_routes() {

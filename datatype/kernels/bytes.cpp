@@ -38,12 +38,14 @@ void copy_by_string_move(std::byte* to, const std::byte* from, std::size_t size)
 
 /// Over lines that another core holds, the string move takes up to twice as long as vectors on Zen 3 and 4, but as
 /// little as a third as long on Zen 5.
-Copier copier_for_this_processor() {
+Copier copier_for_this_processor([[maybe_unused]] const std::byte* to, [[maybe_unused]] const std::byte* from) {
 #ifdef __x86_64__
   if (__builtin_cpu_is("amd")) {
 #ifndef VERBATIM_SANITIZED  // Sanitizers cannot see into assembly.
     // GCC 12 has no name for Zen 5, which is AMD's first with this extension.
-    if (__builtin_cpu_supports("avx512vp2intersect")) return Copier::string_move;
+    if (__builtin_cpu_supports("avx512vp2intersect") &&
+        !stalls_string_move(reinterpret_cast<Address>(to), reinterpret_cast<Address>(from)))
+      return Copier::string_move;
 #endif
     if (__builtin_cpu_supports("avx2")) return Copier::vectors;
   }
@@ -52,6 +54,14 @@ Copier copier_for_this_processor() {
 }
 
 }  // namespace
+
+bool stalls_string_move([[maybe_unused]] std::uintptr_t to, [[maybe_unused]] std::uintptr_t from) {
+#ifdef __x86_64__
+  return (to - from - 1) % 4096 < 31 && __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
 
 void copy_with(Copier copier, std::byte* to, const std::byte* from, std::size_t size) {
   if (copier == Copier::vectors) {
@@ -64,9 +74,9 @@ void copy_with(Copier copier, std::byte* to, const std::byte* from, std::size_t 
 }
 
 void copy_many_bytes(std::byte* to, const std::byte* from, std::size_t size) {
-  // No packet is longer than this. The C library knows when a copy should bypass the cache.
-  constexpr std::size_t longest = 128 << 10;
-  copy_with(size <= longest ? copier_for_this_processor() : Copier::c_library, to, from, size);
+  // Beyond this the C library knows best, since it may bypass the cache, and no longer takes the string move on AMD.
+  constexpr std::size_t longest = 1 << 20;
+  copy_with(size <= longest ? copier_for_this_processor(to, from) : Copier::c_library, to, from, size);
 }
 
 }  // namespace verbatim::datatype

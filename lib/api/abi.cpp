@@ -21,13 +21,13 @@ void get_info(MPI_Info* info) {
 }
 
 void set_fortran_info(MPI_Info info) {
-  if (process().fortran_info) fail(MPI_ERR_ABI, "the Fortran properties have been set, and can be set only once");
-  process().fortran_info = lookup<objects::Info>(info, "info").hints;
+  if (process().fortran.info) fail(MPI_ERR_ABI, "the Fortran properties have been set, and can be set only once");
+  process().fortran.info = lookup<objects::Info>(info, "info").hints;
 }
 
 void get_fortran_info(MPI_Info* info) {
   at(info, "info") = MPI_INFO_NULL;
-  if (process().fortran_info) give_info(*process().fortran_info, info);
+  if (process().fortran.info) give_info(*process().fortran.info, info);
 }
 
 void check_logicals(int size, void* logical_true, void* logical_false) {
@@ -39,14 +39,14 @@ void set_fortran_booleans(int size, void* logical_true, void* logical_false) {
   check_logicals(size, logical_true, logical_false);
   const std::string both =
       std::string(static_cast<char*>(logical_true), size).append(static_cast<char*>(logical_false), size);
-  if (!process().fortran_booleans.emplace(size, both).second)
+  if (!process().fortran.booleans.emplace(size, both).second)
     fail(MPI_ERR_ABI, "the Fortran booleans have been set, and can be set only once");
 }
 
 void get_fortran_booleans(int size, void* logical_true, void* logical_false, int* is_set) {
   check_logicals(size, logical_true, logical_false);
-  const auto found = process().fortran_booleans.find(size);
-  at(is_set, "is_set") = found != process().fortran_booleans.end();
+  const auto found = process().fortran.booleans.find(size);
+  at(is_set, "is_set") = found != process().fortran.booleans.end();
   if (!*is_set) return;
   std::memcpy(logical_true, found->second.data(), size);
   std::memcpy(logical_false, found->second.data() + size, size);

@@ -10,7 +10,14 @@ void fail_bad_handle(objects::Kind kind, const char* name) {
     fail(error_class, name, " is not ", what, " that can be used here: it is null, freed, predefined or never made");
   };
   switch (kind) {
-    case Kind::communicator: fail_as(MPI_ERR_COMM, "a communicator"); break;
+    case Kind::communicator:
+      if (process().world_stage != runtime::Stage::running) {
+        fail(MPI_ERR_COMM, name,
+             " is not a communicator of a session; MPI_COMM_WORLD and MPI_COMM_SELF exist only between MPI_Init and "
+             "MPI_Finalize");
+      }
+      fail_as(MPI_ERR_COMM, "a communicator");
+      break;
     case Kind::datatype: fail_as(MPI_ERR_TYPE, "a datatype"); break;
     case Kind::errhandler: fail_as(MPI_ERR_ERRHANDLER, "an error handler"); break;
     case Kind::group: fail_as(MPI_ERR_GROUP, "a group"); break;
@@ -18,6 +25,11 @@ void fail_bad_handle(objects::Kind kind, const char* name) {
     case Kind::keyval: fail_as(MPI_ERR_KEYVAL, "a keyval"); break;
     case Kind::message: fail_as(MPI_ERR_REQUEST, "a message"); break;
     case Kind::op: fail_as(MPI_ERR_OP, "an operator"); break;
+    case Kind::session: fail_as(MPI_ERR_SESSION, "a session"); break;
+    case Kind::window: fail_as(MPI_ERR_WIN, "a window"); break;
+    case Kind::control_variable:
+    case Kind::performance_session:
+    case Kind::performance_variable:
     case Kind::request:
     case Kind::none: break;
   }
@@ -28,6 +40,15 @@ Communicator& intracommunicator_of(MPI_Comm comm) {
   Communicator& communicator = communicator_of(comm);
   if (communicator.is_inter()) fail(MPI_ERR_COMM, "comm is an intercommunicator, which this function does not take");
   return communicator;
+}
+
+objects::Errhandler& errhandler_for(objects::Kind owner, MPI_Errhandler errhandler) {
+  auto& handler = lookup<objects::Errhandler>(errhandler, "errhandler");
+  if ((handler.function && owner != Communicator::kind) || (handler.session_function && owner != Session::kind) ||
+      (handler.window_function && owner != objects::Kind::window)) {
+    fail(MPI_ERR_ERRHANDLER, "errhandler was made for another kind of object");
+  }
+  return handler;
 }
 
 void fail_bad_count(MPI_Count count, const char* name) {

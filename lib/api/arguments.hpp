@@ -19,6 +19,7 @@ using objects::Communicator;
 using objects::Datatype;
 using objects::Group;
 using objects::Ref;
+using objects::Session;
 
 [[noreturn, gnu::cold]] void fail_bad_handle(objects::Kind kind, const char* name);
 
@@ -56,6 +57,7 @@ T& lookup_to_free(typename T::Handle* handle, const char* name) {
 
 inline Communicator& communicator_of(MPI_Comm comm) { return lookup<Communicator>(comm, "comm"); }
 Communicator& intracommunicator_of(MPI_Comm comm);
+objects::Errhandler& errhandler_for(objects::Kind owner, MPI_Errhandler errhandler);
 
 inline Datatype& committed_type(MPI_Datatype handle, const char* name = "datatype") {
   auto& type = lookup<Datatype>(handle, name);

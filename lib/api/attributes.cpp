@@ -1,6 +1,6 @@
-// Attributes of communicators and datatypes.
+// Attributes of communicators, datatypes and windows.
 
-#include "lib/api/arguments.hpp"
+#include "lib/api/windows.hpp"
 
 namespace verbatim::api {
 namespace {
@@ -30,7 +30,9 @@ void free_keyval(int* keyval) {
 
 template <class Owner>
 Owner& owner_of(typename Owner::Handle handle) {
-  return lookup<Owner>(handle, Owner::kind == Communicator::kind ? "comm" : "datatype");
+  return lookup<Owner>(handle, Owner::kind == Communicator::kind ? "comm"
+                               : Owner::kind == Window::kind     ? "win"
+                                                                 : "datatype");
 }
 
 template <class Owner>
@@ -46,20 +48,21 @@ void delete_attribute(typename Owner::Handle handle, int keyval) {
 }
 
 /// Every communicator answers for the predefined keys, since libraries ask their own duplicates of the world.
-int* predefined_attribute(int keyval) {
+std::optional<void*> predefined_attribute(int keyval) {
   if (keyval == MPI_LASTUSEDCODE) return process().error_codes.last_used();
-  const auto value = [&] {
+  const auto value = [&]() -> std::optional<int> {
     switch (keyval) {
       case MPI_TAG_UB: return INT_MAX;
       case MPI_IO: return MPI_ANY_SOURCE;
       case MPI_HOST: return MPI_PROC_NULL;
-      case MPI_WTIME_IS_GLOBAL: return process().fabric->spans_hosts() ? 0 : 1;
+      case MPI_WTIME_IS_GLOBAL: return process().job->fabric.spans_hosts() ? 0 : 1;
       case MPI_APPNUM: return process().launcher->app_number();
       default: return process().world->size();
     }
-  };
+  }();
+  if (!value) return std::nullopt;
   // The program is given the address.
-  return &process().predefined_attributes.try_emplace(keyval, value()).first->second;
+  return &process().predefined_attributes.try_emplace(keyval, *value).first->second;
 }
 
 template <class Owner>
@@ -71,6 +74,12 @@ void get_attribute(typename Owner::Handle handle, int keyval, void* value, int* 
       is_predefined ? predefined_attribute(keyval) : owner.attributes.get(keyval_for<Owner>(keyval));
   at(flag, "flag") = found.has_value();
   if (found) result = *found;
+}
+
+void get_window_attribute(MPI_Win win, int keyval, void* value, int* flag) {
+  if (keyval < MPI_WIN_BASE || keyval > MPI_WIN_MODEL) return get_attribute<Window>(win, keyval, value, flag);
+  at(static_cast<void**>(value), "attribute_val") = window_of(win).predefined_attribute(keyval);
+  at(flag, "flag") = 1;
 }
 
 }  // namespace
@@ -90,5 +99,10 @@ VERBATIM_EXPORT(Type_free_keyval, 1, free_keyval<Datatype>)
 VERBATIM_EXPORT(Type_set_attr, 3, set_attribute<Datatype>)
 VERBATIM_EXPORT(Type_get_attr, 4, get_attribute<Datatype>)
 VERBATIM_EXPORT(Type_delete_attr, 2, delete_attribute<Datatype>)
+VERBATIM_EXPORT(Win_create_keyval, 4, create_keyval<Window>)
+VERBATIM_EXPORT(Win_free_keyval, 1, free_keyval<Window>)
+VERBATIM_EXPORT_ON_WINDOW(Win_set_attr, 3, set_attribute<Window>)
+VERBATIM_EXPORT_ON_WINDOW(Win_get_attr, 4, get_window_attribute)
+VERBATIM_EXPORT_ON_WINDOW(Win_delete_attr, 2, delete_attribute<Window>)
 
 }  // namespace verbatim::api

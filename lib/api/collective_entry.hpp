@@ -8,29 +8,32 @@
 #include "lib/api/arguments.hpp"
 #include "lib/collectives/between_groups.hpp"
 #include "lib/runtime/collective.hpp"
+#include "lib/runtime/teams.hpp"
 
 namespace verbatim::api {
 
 using collectives::Blocks;
 using datatype::Buffer;
+using runtime::Form;
 
 /// A collective whose schedule is being written. Its functions check arguments, and hold the types that they name.
 class Collective {
  public:
-  Collective(collectives::Schedule& steps, MPI_Comm comm, bool is_blocking)
-      : schedule(steps), communicator(communicator_of(comm)), is_blocking_(is_blocking) {
+  Collective(collectives::Schedule& steps, MPI_Comm comm, Form form)
+      : schedule(steps), communicator(communicator_of(comm)), form_(form) {
     schedule.hold(communicator);
-    schedule.set_tag(communicator.coming_collective_tag(is_blocking_));
+    schedule.set_tag(communicator.coming_collective_tag(form_ == Form::blocking));
   }
 
   /// Only a call whose arguments were good uses up its tag, so a rank that repeats a refused call is still in step.
-  void accept() const { communicator.next_collective_tag(is_blocking_); }
+  void accept() const { communicator.next_collective_tag(form_ == Form::blocking); }
 
   /// Calls `algorithm` with the team, or with the two sides of an intercommunicator.
   void dispatch(auto algorithm) const {
     if (communicator.is_inter()) return algorithm(runtime::sides_of(communicator));
-    algorithm(communicator.locals());
+    algorithm(team());
   }
+  collectives::Team team() const { return team_for(process(), communicator, form_, schedule); }
 
   /// How many ranks there are blocks for.
   int targets() const { return communicator.targets(objects::Space::collective).size(); }
@@ -102,7 +105,7 @@ class Collective {
     return Blocks(std::move(buffers));
   }
 
-  bool is_blocking_;
+  Form form_;
 };
 
 /// Throws if a send and a receive buffer that hold data start at the same byte.
@@ -114,8 +117,8 @@ inline void check_apart(const Buffer& sent, const Buffer& received) {
 
 void run_blocking(auto write_schedule) {
   const runtime::BorrowedSchedule schedule(process());
-  schedule->send_ahead_through(*process().engine);
-  write_schedule(*schedule, /*is_blocking=*/true);
+  schedule->send_ahead_through(process().engine());
+  write_schedule(*schedule, Form::blocking);
   run_to_the_end(process(), *schedule);
 }
 
@@ -124,7 +127,7 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
   if (info) hints_of(*info);
   MPI_Request& handle = at(request, "request");
   const auto task = objects::make<runtime::CollectiveTask>(process());
-  write_schedule(*task->schedule, /*is_blocking=*/false);
+  write_schedule(*task->schedule, info ? Form::persistent : Form::nonblocking);
   task->communicator = communicator_of(comm);
   task->is_persistent = info.has_value();
   task->is_active = !task->is_persistent;
@@ -138,9 +141,9 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
 #define VERBATIM_COLLECTIVE_FORM(name, arity, body, run, ...)                                                       \
   VERBATIM_DEFINE(                                                                                                  \
       int, name)(VERBATIM_COMMA_AFTER(VERBATIM_PARAMETERS(name, arity)) MPI_Comm comm __VA_OPT__(, ) __VA_ARGS__) { \
-    const auto write_schedule = [&](collectives::Schedule& schedule, bool is_blocking) {                            \
-      const Collective call(schedule, comm, is_blocking);                                                           \
-      body(call VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity)));                                                  \
+    const auto write_schedule = [&](collectives::Schedule& schedule, Form form) {                                   \
+      const Collective call(schedule, comm, form);                                                                  \
+      with_memory_for("its work", [&] { body(call VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity))); });            \
       call.accept();                                                                                                \
     };                                                                                                              \
     return enter<When::running>("MPI_" #name, comm, [&] { run; });                                                  \

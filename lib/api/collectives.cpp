@@ -27,7 +27,7 @@ struct Rooted {
       all = call.blocks(call.targets(), at_root...);
       if (own) check_apart(*own, all[root]);
     } else if (is_regular) {
-      all = Blocks({}, 0);
+      all = Blocks(Buffer(), 0);
     }
   }
 };
@@ -69,17 +69,16 @@ void allgather(const Collective& call, const void* sendbuf, MPI_Count sendcount,
   const Blocks all = call.blocks(call.targets(), receiving...);
   if (communicator.is_inter()) return alltoall(call.schedule, runtime::sides_of(communicator), Blocks(*own, 0), all);
   if (own) check_apart(*own, all[communicator.rank()]);
-  collectives::allgather(call.schedule, communicator.locals(), own, all);
+  collectives::allgather(call.schedule, call.team(), own, all);
 }
 
 void exchange(const Collective& call, const void* sendbuf, auto make_outgoing, const Blocks& incoming) {
   Communicator& communicator = call.communicator;
-  const std::span<const int> hosts = hosts_of(process(), communicator);
-  if (call.is_in_place(sendbuf)) return alltoall_in_place(call.schedule, communicator.locals(), incoming, hosts);
-  const Blocks outgoing = make_outgoing();
-  if (communicator.is_inter()) return alltoall(call.schedule, runtime::sides_of(communicator), outgoing, incoming);
-  check_apart(outgoing[communicator.rank()], incoming[communicator.rank()]);
-  alltoall(call.schedule, communicator.locals(), outgoing, incoming, hosts);
+  if (call.is_in_place(sendbuf)) return alltoall(call.schedule, call.team(), std::nullopt, incoming);
+  const std::optional<Blocks> outgoing = make_outgoing();
+  if (communicator.is_inter()) return alltoall(call.schedule, runtime::sides_of(communicator), *outgoing, incoming);
+  check_apart((*outgoing)[communicator.rank()], incoming[communicator.rank()]);
+  alltoall(call.schedule, call.team(), outgoing, incoming);
 }
 
 void alltoall_regular(const Collective& call, const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,

@@ -4,6 +4,9 @@
 #include <cstring>
 
 #include "lib/api/buffers.hpp"
+#include "lib/api/info.hpp"
+#include "lib/api/sessions.hpp"
+#include "lib/runtime/aggregation.hpp"
 #include "lib/runtime/counters.hpp"
 #include "lib/system/text.hpp"
 
@@ -56,12 +59,13 @@ constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "m
                                                      "mpi_assert_strict_persistent_collective_ordering"};
 constexpr std::string_view counters_hint = "verbatim_counters";
 
-/// Keeps the hints that are known, all of which are true or false.
+/// Keeps the hints that are known.
 void apply_hints(Communicator& communicator, const objects::Hints& hints) {
   for (const auto& [key, text] : hints.entries()) {
     const std::string value = system::lower_case(system::trim(text));
     const bool is_known = key == counters_hint || std::ranges::count(assertions, key) > 0;
-    if (is_known && (value == "true" || value == "false")) communicator.hints.set(key, value);
+    const bool is_good = is_known ? value == "true" || value == "false" : runtime::check_aggregation_hint(key, value);
+    if (is_good) communicator.hints.set(key, value);
   }
 }
 
@@ -73,9 +77,10 @@ void get_info(MPI_Comm comm, MPI_Info* info_used) {
   for (const std::string_view key : assertions) {
     if (!hints.get(key)) hints.set(key, "false");
   }
-  hints.set("mpi_memory_alloc_kinds", "mpi,system");
+  const Ref<Session>& session = communicator_of(comm).session;
+  hints.set("mpi_memory_alloc_kinds", session ? session->memory_kinds : memory_kinds);
   if (const std::string* wanted = hints.get(counters_hint); wanted && *wanted == "true") {
-    runtime::add_counters(*process().engine, hints);
+    runtime::add_counters(*process().job, hints);
   }
   handle = process().handles.give(*objects::make<objects::Info>(std::move(hints)));
 }
@@ -101,7 +106,7 @@ void idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm, MPI_Request
 void dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm) {
   at(newcomm, "newcomm") = MPI_COMM_NULL;
   const auto task = start_duplication(comm, info);
-  process().wait_until([&] { return task->is_done(); });
+  process().progress.wait_until([&] { return task->is_done(); });
   task->report(MPI_STATUS_IGNORE);
   *newcomm = give(task->copy);
 }
@@ -119,9 +124,18 @@ void split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
   *newcomm = give(runtime::split(process(), parent, color, key));
 }
 
-/// The host is the only resource by which ranks are told apart.
+/// Each rank is in the set that it names, if that exists, and the set's first member tells it from others.
+int color_of_process_set(const Communicator& parent, std::string_view name) {
+  const auto members = parent.session ? process_set(name) : std::nullopt;
+  return members ? static_cast<int>(members->front()) : MPI_UNDEFINED;
+}
+
+/// The host is the only hardware resource by which ranks are told apart.
 void split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* newcomm) {
   at(newcomm, "newcomm") = MPI_COMM_NULL;
+  if (const std::string* name = hints_of(info).get("mpi_pset_name"); name && type == MPI_COMM_TYPE_RESOURCE_GUIDED) {
+    return split(comm, color_of_process_set(communicator_of(comm), *name), key, newcomm);
+  }
   const int host = process().launcher->host_of(process().launcher->rank());
   const std::string* resource = hints_of(info).get("mpi_hw_resource_type");
   bool by_host = false;
@@ -132,8 +146,8 @@ void split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* newco
     case MPI_COMM_TYPE_RESOURCE_GUIDED: by_host = resource && *resource == "mpi_shared_memory"; break;
     case MPI_COMM_TYPE_HW_UNGUIDED:
       // The result must be a strict subset.
-      by_host =
-          std::ranges::any_of(hosts_of(process(), communicator_of(comm)), [&](int other) { return other != host; });
+      by_host = std::ranges::any_of(communicator_of(comm).local_group().peers(),
+                                    [&](PeerId peer) { return process().job->directory.locality(peer).host != host; });
       if (by_host && info != MPI_INFO_NULL)
         lookup<objects::Info>(info, "info").hints.set("mpi_hw_resource_type", "mpi_shared_memory");
       break;
@@ -192,7 +206,7 @@ int tag_for(const char* stringtag) {
 
 /// For the constructors without a parent, whose errors go to the handler that the new communicator is to have.
 void create_with_handler(MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* newcomm, auto make) {
-  const Ref<objects::Errhandler> handler = lookup<objects::Errhandler>(errhandler, "errhandler");
+  const Ref<objects::Errhandler> handler = errhandler_for(Communicator::kind, errhandler);
   try {
     at(newcomm, "the new communicator") = MPI_COMM_NULL;
     const objects::Hints& hints = hints_of(info);
@@ -201,9 +215,10 @@ void create_with_handler(MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* new
     made->errhandler = handler;
     apply_hints(*made, hints);
     *newcomm = give(made);
-  } catch (const objects::Error&) {
-    process().blamed = objects::make<Communicator>(process().contexts, objects::ContextNumber::none);
-    process().blamed->errhandler = handler;
+  } catch (objects::Error& error) {
+    const auto stand_in = objects::make<Communicator>(process().contexts, objects::ContextNumber::none);
+    stand_in->errhandler = handler;
+    error.owner = stand_in.get();
     throw;
   }
 }
@@ -212,7 +227,11 @@ runtime::NewCommunicator create_within_job(const Group& group, int tag) {
   if (group.size() == 0) return {};
   if (!group.contains(PeerId{process().world->rank()}))
     fail(MPI_ERR_GROUP, "the caller is not in the group; only its members make this call");
-  return create_among(process(), *process().world, group, tag);
+  if (group.session && !group.session->is_open())
+    fail(MPI_ERR_GROUP, "the group's session has been finalized; get a group from one that is open");
+  runtime::NewCommunicator made = create_among(process(), *process().world, group, tag);
+  made->session = group.session;
+  return made;
 }
 
 void create_from_group(MPI_Group group, const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
@@ -245,15 +264,25 @@ void intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm* newintracomm) {
   *newintracomm = give(merge_sides(process(), both, high != 0));
 }
 
-void free_communicator(MPI_Comm* comm) {
+/// `finish` runs while the communicator is still whole.
+void free_after(MPI_Comm* comm, auto finish) {
   // The handle is behind a pointer, where the entry point does not look for one.
-  process().blamed = process().handles.find<Communicator>(at(comm, "comm"));
-  auto& communicator = lookup_to_free<Communicator>(comm, "comm");
-  communicator.attributes.clear(communicator);
-  process().blamed = {};
-  release_send_buffer(&communicator);
-  objects::Handles::take_back(communicator);
+  on_behalf_of(process().handles.find<Communicator>(at(comm, "comm")), [&] {
+    auto& communicator = lookup_to_free<Communicator>(comm, "comm");
+    communicator.attributes.clear(communicator);
+    release_send_buffer(&communicator);
+    finish(communicator);
+    objects::Handles::take_back(communicator);
+  });
   *comm = MPI_COMM_NULL;
+}
+
+void free_communicator(MPI_Comm* comm) {
+  free_after(comm, [](Communicator& /*communicator*/) {});
+}
+
+void disconnect(MPI_Comm* comm) {
+  free_after(comm, [](Communicator& communicator) { runtime::drain(process(), communicator); });
 }
 
 }  // namespace
@@ -283,5 +312,6 @@ VERBATIM_EXPORT(Intercomm_create, 6, intercomm_create)
 VERBATIM_EXPORT(Intercomm_create_from_groups, 8, intercomm_create_from_groups)
 VERBATIM_EXPORT(Intercomm_merge, 3, intercomm_merge)
 VERBATIM_EXPORT(Comm_free, 1, free_communicator)
+VERBATIM_EXPORT(Comm_disconnect, 1, disconnect)
 
 }  // namespace verbatim::api

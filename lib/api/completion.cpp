@@ -39,8 +39,8 @@ void consume(Request& /*request*/, const MPI_Request& /*handle*/) {}
 [[gnu::always_inline]] inline void conclude(Request& request, auto& handle, MPI_Status* status) {
   try {
     request.report(status);
-  } catch (const objects::Error&) {
-    process().blamed = request.communicator;
+  } catch (objects::Error& error) {
+    error.owner = request.communicator.get();
     consume(request, handle);
     throw;
   }
@@ -71,17 +71,12 @@ class Conclusions {
   int count() const { return count_; }
   void throw_if_any_failed() const {
     if (!first_error_) return;
-    process().blamed = blamed_;
-    fail(MPI_ERR_IN_STATUS, first_error_->c_str());
+    on_behalf_of(first_error_->owner, [&] { fail(MPI_ERR_IN_STATUS, first_error_->what()); });
   }
 
  private:
   void note(const objects::Error& error) {
-    Ref<Communicator> blamed = std::exchange(process().blamed, {});
-    if (!first_error_) {
-      first_error_ = error.what();
-      blamed_ = std::move(blamed);
-    }
+    if (!first_error_) first_error_ = error;
     if (!statuses_) return;
     statuses_[count_].MPI_ERROR =
         process().error_codes.describe(error.code(), objects::text_of(process().current_call, ": ", error.what()));
@@ -89,18 +84,17 @@ class Conclusions {
 
   MPI_Status* statuses_;
   int count_ = 0;
-  std::optional<std::string> first_error_;
-  Ref<Communicator> blamed_;
+  std::optional<objects::Error> first_error_;
 };
 
 /// Waits for the condition, or makes one round of progress towards it. Returns whether it holds.
 template <bool waits>
 bool reach(auto condition) {
   if constexpr (waits) {
-    process().wait_until(condition);
+    process().progress.wait_until(condition);
     return true;
   } else {
-    return condition() || (process().progress_once(), condition());
+    return condition() || (process().progress.test(), condition());
   }
 }
 
@@ -133,9 +127,14 @@ bool is_done(MPI_Request handle) {
 
 template <bool waits>
 void complete_all(int count, auto* requests, int* flag, MPI_Status* statuses) {
-  const auto handles = checked_requests(count, requests);
+  const auto handles = array_at(requests, count, "requests", MPI_ERR_COUNT);
+  // Checks every handle before anything is consumed.
+  std::size_t first_pending = handles.size();
+  for (std::size_t index = handles.size(); index-- > 0;) {
+    const Request* request = active(handles[index]);
+    if (request && !request->is_done()) first_pending = index;
+  }
   int& all_done = at(flag, "flag");
-  std::size_t first_pending = 0;
   all_done = reach<waits>([&] {
     for (; first_pending < handles.size(); ++first_pending) {
       const Request* request = active(handles[first_pending]);
@@ -169,7 +168,7 @@ void complete_some(int count, auto* requests, int* outcount, int* indices, MPI_S
   at(outcount, "outcount") = MPI_UNDEFINED;
   if (std::ranges::none_of(handles, active)) return;
   // Looking first keeps a request that is always done from starving the others.
-  process().progress();
+  process().progress.step();
   reach<waits>([&] { return std::ranges::any_of(handles, is_done); });
   Conclusions conclusions(statuses);
   for (int index = 0; index < count; ++index) {

@@ -9,7 +9,7 @@ namespace verbatim::api {
 template <class Call>
 auto with_error_class(Call call) {
   try {
-    return call();
+    return with_memory_for("the datatype", call);
   } catch (const datatype::Error& error) {
     switch (error.cause()) {
       case datatype::Error::Cause::negative_count: fail(MPI_ERR_COUNT, error.what());

@@ -39,7 +39,7 @@ static_assert(protocols::any_tag == MPI_ANY_TAG);
   protocols::Selector selector = team.from_any(tag);
   if (source != MPI_ANY_SOURCE && source != MPI_PROC_NULL) {
     check_rank(source, team.size(), "source");
-    selector.peer = team.members[source].peer;
+    selector.peer = team.peers[source];
   }
   return selector;
 }

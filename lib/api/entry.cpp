@@ -3,6 +3,8 @@
 #include <exception>
 #include <string>
 
+#include "lib/runtime/window.hpp"
+
 namespace verbatim::api {
 
 using objects::Communicator;
@@ -21,19 +23,37 @@ Communicator* communicator_for_stray_errors() {
   return process().self && process().self->errhandler ? process().self : process().world;
 }
 
+[[noreturn]] void abort_with(int code) {
+  const std::string text = process().error_codes.string_of(code).value_or("");
+  process().abort(1, text.empty() ? objects::text_of("error code ", code) : text);
+}
+
 }  // namespace
 
 void fail_not_running() {
-  fail(MPI_ERR_OTHER, process().stage == runtime::Stage::finished
-                          ? "MPI_Finalize has been called, and MPI cannot be used after it"
-                          : "MPI is not initialised; call MPI_Init first");
+  if (process().world_stage == runtime::Stage::finished)
+    fail(MPI_ERR_OTHER, "MPI_Finalize has been called, and MPI cannot be used after it without a session");
+  fail(MPI_ERR_OTHER, "MPI is not initialised; call MPI_Init first, or open a session");
+}
+
+void run_error_handler(objects::Session& session, int code) {
+  if (session.errhandler->is_fatal) abort_with(code);
+  if (const auto function = session.errhandler->session_function) {
+    MPI_Session handle = session.is_open() ? process().handles.lend(session) : MPI_SESSION_NULL;
+    function(&handle, &code);
+  }
+}
+
+void run_error_handler(runtime::Window& window, int code) {
+  if (window.errhandler->is_fatal) abort_with(code);
+  if (const auto function = window.errhandler->window_function) {
+    MPI_Win handle = process().handles.lend(window);
+    function(&handle, &code);
+  }
 }
 
 void run_error_handler(Communicator* communicator, int code) {
-  if (are_errors_fatal(communicator)) {
-    const std::string text = process().error_codes.string_of(code).value_or("");
-    process().abort(1, text.empty() ? objects::text_of("error code ", code) : text);
-  }
+  if (are_errors_fatal(communicator)) abort_with(code);
   if (const auto function = communicator->errhandler->function) {
     MPI_Comm comm = process().handles.lend(*communicator);
     function(&comm, &code);
@@ -44,15 +64,25 @@ int handle_exception(const char* function, MPI_Comm comm) noexcept {
   try {
     throw;
   } catch (const objects::Error& error) {
-    objects::Ref<Communicator> communicator = std::exchange(process().blamed, {});
+    objects::Ref<Communicator> communicator = dynamic_cast<Communicator*>(error.owner.get());
     if (!communicator) communicator = process().handles.find<Communicator>(comm);
     // A null pointer and its like are no fault of the communicator's, unless the program has given that a handler.
     const bool is_stray = !communicator || (error.code() == MPI_ERR_ARG && !communicator->errhandler);
     if (is_stray) communicator = communicator_for_stray_errors();
     const std::string message = objects::text_of(function, ": ", error.what());
     const int code = process().error_codes.describe(error.code(), message);
-    if (code == error.code() && are_errors_fatal(communicator.get())) process().abort(1, message);
-    run_error_handler(communicator.get(), code);
+    const auto run_handler = [&](bool is_fatal, auto&& owner) {
+      if (code == error.code() && is_fatal) process().abort(1, message);
+      run_error_handler(owner, code);
+    };
+    if (auto* session = dynamic_cast<objects::Session*>(error.owner.get())) {
+      run_handler(session->errhandler->is_fatal, *session);
+    } else if (auto* window = dynamic_cast<runtime::Window*>(error.owner.get())) {
+      run_handler(window->errhandler->is_fatal, *window);
+    } else {
+      run_handler(are_errors_fatal(communicator.get()), communicator.get());
+    }
+    if (process().job) process().leave_call();
     // Programs compare with this one directly, to know whether to look at the statuses.
     return error.code() == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS : code;
   } catch (const std::exception& error) {

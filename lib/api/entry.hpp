@@ -10,9 +10,15 @@
 #include "lib/objects/error.hpp"
 #include "lib/runtime/process.hpp"
 
+namespace verbatim::runtime {
+class Window;
+}
+
 namespace verbatim::api {
 
 using objects::fail;
+using objects::on_behalf_of;
+using objects::with_memory_for;
 
 /// Never destroyed: a program may call MPI from its own destructors and exit handlers.
 union ProcessHolder {
@@ -28,6 +34,8 @@ inline runtime::Process& process() { return process_holder.process; }
 [[gnu::cold]] int handle_exception(const char* function, MPI_Comm comm) noexcept;
 /// Runs the communicator's error handler, or the initial one if there is none.
 void run_error_handler(objects::Communicator* communicator, int code);
+void run_error_handler(objects::Session& session, int code);
+void run_error_handler(runtime::Window& window, int code);
 [[noreturn, gnu::cold]] void fail_not_running();
 
 enum class When { running, any_time };
@@ -52,9 +60,21 @@ template <When when, class Body>
       process().current_call = function;
     }
     body();
+    if (when == When::running) process().leave_call();
     return MPI_SUCCESS;
   } catch (...) {
     return handle_exception(function, comm);
+  }
+}
+
+/// For a body that reads only atomics and constants. Any thread may ask these things, whatever holds the lock.
+template <class Body>
+int enter_unlocked(const char* function, Body body) noexcept {
+  try {
+    body();
+    return MPI_SUCCESS;
+  } catch (const objects::Error& error) {
+    return enter<When::any_time>(function, MPI_COMM_NULL, [&] { throw error; });
   }
 }
 
@@ -98,7 +118,7 @@ struct Signature<Result(Parameters...)> {
 #define VERBATIM_ENTER(when, name, arity, ...) \
   return enter<When::when>("MPI_" #name, first_communicator(VERBATIM_ARGUMENTS(arity)), [&] { __VA_ARGS__; })
 
-/// Exports `body`, which takes the entry point's arguments, for use between `MPI_Init` and `MPI_Finalize`.
+/// Exports `body`, which takes the entry point's arguments, for use while the world model or a session is open.
 #define VERBATIM_EXPORT(name, arity, body)                                 \
   VERBATIM_DEFINE(int, name)(VERBATIM_PARAMETERS(name, arity)) {           \
     VERBATIM_ENTER(running, name, arity, body(VERBATIM_ARGUMENTS(arity))); \
@@ -108,6 +128,11 @@ struct Signature<Result(Parameters...)> {
 #define VERBATIM_EXPORT_ANY_TIME(name, arity, body)                         \
   VERBATIM_DEFINE(int, name)(VERBATIM_PARAMETERS(name, arity)) {            \
     VERBATIM_ENTER(any_time, name, arity, body(VERBATIM_ARGUMENTS(arity))); \
+  }
+
+#define VERBATIM_EXPORT_UNLOCKED(name, arity, body)                                \
+  VERBATIM_DEFINE(int, name)(VERBATIM_PARAMETERS(name, arity)) {                   \
+    return enter_unlocked("MPI_" #name, [&] { body(VERBATIM_ARGUMENTS(arity)); }); \
   }
 
 /// Exports one body as a function and as its large-count twin.

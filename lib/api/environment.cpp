@@ -1,7 +1,6 @@
 // Starting and ending, threads, versions, memory and timers.
 #include <sys/mman.h>
 
-#include <bit>
 #include <cstdlib>
 #include <ctime>
 
@@ -16,7 +15,7 @@ namespace {
 using runtime::Stage;
 
 void init_thread(int* argc, char*** argv, int required, int* provided) {
-  if (process().stage != Stage::not_started)
+  if (process().world_stage != Stage::not_started)
     fail(MPI_ERR_OTHER, "MPI has been initialised before, and that can be done only once");
   // The least level that is at least the one asked for, or else the highest.
   int level = MPI_THREAD_MULTIPLE;
@@ -24,7 +23,7 @@ void init_thread(int* argc, char*** argv, int required, int* provided) {
     if (required <= lower) level = lower;
   }
   at(provided, "provided") = level;
-  process().start(level);
+  process().open_world(level);
   objects::Hints& environment = lookup<objects::Info>(MPI_INFO_ENV, "info").hints;
   environment = describe_environment(argc ? *argc : 0, argv ? *argv : nullptr);
   // Not known before now, and `MPI_Info_create_env` should give the same answer at any time.
@@ -36,15 +35,26 @@ void init(int* argc, char*** argv) {
   init_thread(argc, argv, MPI_THREAD_SINGLE, &provided);
 }
 
+void finalize() {
+  if (process().world_stage == Stage::not_started && process().stage == Stage::running)
+    fail(MPI_ERR_OTHER, "MPI_Init has not been called; close a session with MPI_Session_finalize");
+  if (process().world_stage != Stage::running) fail_not_running();
+  process().current_call = "MPI_Finalize";
+  process().close_world();
+}
+
 void abort_job(MPI_Comm /*comm*/, int errorcode) {
   // An exit status has eight bits, and a failure must not pass for success.
   const int status = errorcode != 0 && errorcode % 256 == 0 ? 1 : errorcode & 255;
   process().abort(status, objects::text_of("MPI_Abort was called with code ", errorcode));
 }
 
-void initialized(int* flag) { at(flag, "flag") = process().stage != Stage::not_started; }
-void finalized(int* flag) { at(flag, "flag") = process().stage == Stage::finished; }
-void query_thread(int* provided) { at(provided, "provided") = process().thread_level; }
+void initialized(int* flag) { at(flag, "flag") = process().world_stage != Stage::not_started; }
+void finalized(int* flag) { at(flag, "flag") = process().world_stage == Stage::finished; }
+void query_thread(int* provided) {
+  at(provided, "provided") =
+      process().world_stage == Stage::not_started ? process().thread_level.load() : process().world_thread_level;
+}
 void is_thread_main(int* flag) { at(flag, "flag") = process().main_thread == std::this_thread::get_id(); }
 
 void get_version(int* version, int* subversion) {
@@ -72,13 +82,7 @@ void alloc_mem(MPI_Aint size, MPI_Info info, void* baseptr) {
   if (size < 0) fail(MPI_ERR_ARG, "size is ", size, ", and must not be negative");
   constexpr std::size_t huge_page = 2 << 20;
   const bool is_large = static_cast<std::size_t>(size) >= huge_page;
-  std::size_t alignment = is_large ? huge_page : 64;
-  if (const std::string* wanted = hints_of(info).get("mpi_minimum_memory_alignment")) {
-    const std::optional<std::size_t> bytes = system::parse_size(*wanted);
-    if (!bytes || !std::has_single_bit(*bytes))
-      fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment must be a power of two");
-    alignment = std::max(alignment, *bytes);
-  }
+  const std::size_t alignment = std::max<std::size_t>(is_large ? huge_page : 64, minimum_alignment(hints_of(info)));
   void*& base = at(static_cast<void**>(baseptr), "baseptr");
   if (posix_memalign(&base, alignment, size) != 0) fail(MPI_ERR_NO_MEM, "there is no memory for ", size, " bytes");
   if (is_large) madvise(base, size, MADV_HUGEPAGE);
@@ -88,14 +92,14 @@ void alloc_mem(MPI_Aint size, MPI_Info info, void* baseptr) {
 
 VERBATIM_EXPORT_ANY_TIME(Init, 2, init)
 VERBATIM_EXPORT_ANY_TIME(Init_thread, 4, init_thread)
-VERBATIM_EXPORT(Finalize, 0, process().finish)
+VERBATIM_EXPORT_ANY_TIME(Finalize, 0, finalize)
 VERBATIM_EXPORT_ANY_TIME(Abort, 2, abort_job)
-VERBATIM_EXPORT_ANY_TIME(Initialized, 1, initialized)
-VERBATIM_EXPORT_ANY_TIME(Finalized, 1, finalized)
-VERBATIM_EXPORT_ANY_TIME(Query_thread, 1, query_thread)
-VERBATIM_EXPORT_ANY_TIME(Is_thread_main, 1, is_thread_main)
-VERBATIM_EXPORT_ANY_TIME(Get_version, 2, get_version)
-VERBATIM_EXPORT_ANY_TIME(Get_library_version, 2, get_library_version)
+VERBATIM_EXPORT_UNLOCKED(Initialized, 1, initialized)
+VERBATIM_EXPORT_UNLOCKED(Finalized, 1, finalized)
+VERBATIM_EXPORT_UNLOCKED(Query_thread, 1, query_thread)
+VERBATIM_EXPORT_UNLOCKED(Is_thread_main, 1, is_thread_main)
+VERBATIM_EXPORT_UNLOCKED(Get_version, 2, get_version)
+VERBATIM_EXPORT_UNLOCKED(Get_library_version, 2, get_library_version)
 VERBATIM_EXPORT_ANY_TIME(Get_processor_name, 2, get_processor_name)
 VERBATIM_EXPORT_ANY_TIME(Get_hw_resource_info, 1, get_hw_resource_info)
 VERBATIM_EXPORT(Alloc_mem, 3, alloc_mem)

@@ -18,7 +18,7 @@ void create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errhandler* e
 
 void set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
   Communicator& communicator = communicator_of(comm);
-  communicator.errhandler = lookup<Errhandler>(errhandler, "errhandler");
+  communicator.errhandler = errhandler_for(Communicator::kind, errhandler);
 }
 
 void get_errhandler(MPI_Comm comm, MPI_Errhandler* errhandler) {

@@ -10,9 +10,11 @@ using objects::PeerId;
 
 Group& group_of(MPI_Group group) { return lookup<Group>(group, "group"); }
 
-void give(std::vector<PeerId> peers, MPI_Group* newgroup) {
+/// The new group belongs to the session of `origin`.
+void give(std::vector<PeerId> peers, MPI_Group origin, MPI_Group* newgroup) {
   MPI_Group& handle = at(newgroup, "newgroup");
-  handle = peers.empty() ? MPI_GROUP_EMPTY : process().handles.give(*objects::make<Group>(std::move(peers)));
+  handle = peers.empty() ? MPI_GROUP_EMPTY
+                         : process().handles.give(*objects::make<Group>(std::move(peers), group_of(origin).session));
 }
 
 /// The members of `from` that are, or are not, in `other`.
@@ -25,12 +27,12 @@ std::vector<PeerId> filtered(const Group& from, const Group& other, bool keeps_c
 void group_union(MPI_Group first, MPI_Group second, MPI_Group* newgroup) {
   std::vector<PeerId> peers = group_of(first).peers();
   std::ranges::copy(filtered(group_of(second), group_of(first), false), std::back_inserter(peers));
-  give(std::move(peers), newgroup);
+  give(std::move(peers), first == MPI_GROUP_EMPTY ? second : first, newgroup);
 }
 
 template <bool keeps_common>
 void filter(MPI_Group first, MPI_Group second, MPI_Group* newgroup) {
-  give(filtered(group_of(first), group_of(second), keeps_common), newgroup);
+  give(filtered(group_of(first), group_of(second), keeps_common), first, newgroup);
 }
 
 /// Distinct ranks of a group, in the order in which they were chosen.
@@ -68,7 +70,7 @@ template <bool includes>
 void select(MPI_Group group, int n, auto* choices, MPI_Group* newgroup) {
   Selection selection(group);
   for (const auto& choice : array_at(choices, n, "ranks")) selection.add(choice);
-  give(selection.peers(includes), newgroup);
+  give(selection.peers(includes), group, newgroup);
 }
 
 void size(MPI_Group group, int* size) { at(size, "size") = group_of(group).size(); }

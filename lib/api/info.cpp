@@ -2,11 +2,13 @@
 
 #include <sys/utsname.h>
 
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 
 #include "lib/api/arguments.hpp"
+#include "lib/system/text.hpp"
 
 namespace verbatim::api {
 namespace {
@@ -93,8 +95,16 @@ Hints describe_environment(int argc, char** argv) {
   set_if_short("arch", names.machine);
   std::error_code unknown;
   set_if_short("wdir", std::filesystem::current_path(unknown).native());
-  hints.set("mpi_memory_alloc_kinds", "mpi,system");
+  hints.set("mpi_memory_alloc_kinds", memory_kinds);
   return hints;
+}
+
+std::size_t minimum_alignment(const Hints& hints) {
+  const std::string* wanted = hints.get("mpi_minimum_memory_alignment");
+  const std::optional<std::size_t> bytes = wanted ? system::parse_size(*wanted) : 1;
+  if (!bytes || !std::has_single_bit(*bytes))
+    fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment must be a power of two");
+  return *bytes;
 }
 
 void give_info(Hints hints, MPI_Info* info) {

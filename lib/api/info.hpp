@@ -4,8 +4,14 @@
 
 namespace verbatim::api {
 
+/// The value of "mpi_memory_alloc_kinds".
+inline constexpr std::string_view memory_kinds = "mpi,system";
+
 /// What `MPI_INFO_ENV` holds. `argv` may be null.
 objects::Hints describe_environment(int argc, char** argv);
+
+/// The value of "mpi_minimum_memory_alignment", or 1.
+std::size_t minimum_alignment(const objects::Hints& hints);
 
 /// Makes an info object for the program.
 void give_info(objects::Hints hints, MPI_Info* info);

@@ -21,7 +21,8 @@ template <class Side>
 void init(const Endpoint& endpoint, int rank, int partitions, MPI_Info info, MPI_Request* request) {
   hints_of(info);
   MPI_Request& handle = at(request, "request");
-  handle = process().handles.give(*objects::make<Side>(process(), endpoint, rank, partitions));
+  const auto make = [&] { return objects::make<Side>(process(), endpoint, rank, partitions); };
+  handle = process().handles.give(*with_memory_for("so many partitions", make));
 }
 
 void send_init(const void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
@@ -41,8 +42,9 @@ void receive_init(void* buf, int partitions, MPI_Count count, MPI_Datatype datat
 
 template <class... Parts>
 [[noreturn]] void fail_on(const runtime::Request& request, int error_class, Parts... parts) {
-  process().blamed = request.communicator;
-  fail(error_class, parts...);
+  objects::Error error(error_class, objects::text_of(parts...));
+  error.owner = request.communicator.get();
+  throw std::move(error);
 }
 
 template <class Side>
@@ -84,7 +86,7 @@ void arrived(MPI_Request request, int partition, int* flag) {
   if (request == MPI_REQUEST_NULL) return;
   const auto& receive = side_of<PartitionedReceive>(request, "MPI_Precv_init");
   check_partition(receive, partition);
-  if (!receive.has_arrived(partition)) process().progress_once();
+  if (!receive.has_arrived(partition)) process().progress.test();
   *flag = receive.has_arrived(partition);
 }
 

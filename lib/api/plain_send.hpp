@@ -1,5 +1,5 @@
-// The shortest way from a send to the wire, for the commonest kind: a few elements of a predefined type, without
-// threads. Whatever it declines, bad arguments included, takes the ordinary way.
+// The shortest way from a send to the wire, for the commonest kind: a few elements of a predefined type, from the
+// thread that has the lock's bias. Whatever it declines, bad arguments included, takes the ordinary way.
 #pragma once
 
 #include <cstdint>
@@ -8,24 +8,28 @@
 
 namespace verbatim::api {
 
-[[gnu::always_inline]] inline bool try_plain_send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
-                                                  MPI_Comm comm) noexcept {
-  const auto& sizes = process().plain_sizes;
-  const std::uintptr_t index =
-      reinterpret_cast<std::uintptr_t>(datatype) - reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL);
-  if (index >= sizes.size() || sizes[index] == 0 || tag < 0) return false;
+[[gnu::always_inline]] inline bool try_plain_send_locked(const void* buf, int count, MPI_Datatype datatype, int dest,
+                                                         int tag, MPI_Comm comm) noexcept {
+  const std::size_t size = process().plain_size_of(datatype);
+  if (size == 0 || tag < 0) return false;
   const auto* communicator = process().handles.find<objects::Communicator>(comm);
   if (!communicator) return false;
   const objects::Team team = communicator->targets(objects::Space::point_to_point);
   if (static_cast<unsigned>(dest) >= static_cast<unsigned>(team.size())) return false;
   if (buf == nullptr || buf == MPI_IN_PLACE) return false;
   // A negative count makes a size that is too large for a short message.
-  const datatype::Buffer buffer(buf, std::size_t{sizes[index]} * static_cast<unsigned>(count));
+  const datatype::Buffer buffer(buf, size * static_cast<unsigned>(count));
   try {
-    return process().engine->try_send_short(team.to(dest, tag), team.rank, buffer);
+    return process().engine().try_send_short(team.to(dest, tag), team.rank, buffer);
   } catch (...) {
     return handle_exception("a send", MPI_COMM_NULL) != MPI_SUCCESS;
   }
+}
+
+[[gnu::always_inline]] inline bool try_plain_send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
+                                                  MPI_Comm comm) noexcept {
+  return process().lock.try_briefly(
+      [&]() __attribute__((always_inline)) { return try_plain_send_locked(buf, count, datatype, dest, tag, comm); });
 }
 
 }  // namespace verbatim::api

@@ -23,7 +23,7 @@ template <SendMode mode>
   const Endpoint to = destination(buf, count, datatype, dest, tag, comm);
   MPI_Request& handle = at(request, "request");
   if (try_finish_send_at_once(process(), to, mode)) {
-    handle = process().finished_send;
+    handle = process().requests.finished_send;
     return;
   }
   SendRequest& pending = SendRequest::obtain(process(), to);
@@ -49,7 +49,7 @@ void send_init(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest
   const Ref<Datatype> held = from.type_to_hold();
   protocols::Receive operation;
   start_receive(process(), operation, from);
-  process().wait_until([&] { return operation.done; });
+  process().progress.wait_until([&] { return operation.done; });
   runtime::report(operation, held, status);
 }
 
@@ -74,14 +74,14 @@ void receive_init(void* buf, MPI_Count count, MPI_Datatype datatype, int source,
 /// The last argument tells the blocking form from the other.
 void exchange(const Endpoint& to, const Endpoint& from, bool replaces, MPI_Status* status) {
   runtime::SendReceive both(process(), to, from, replaces);
-  process().wait_until([&] { return both.has_ended(); });
+  process().progress.wait_until([&] { return both.has_ended(); });
   both.report(status);
 }
 
 void exchange(const Endpoint& to, const Endpoint& from, bool replaces, MPI_Request* request) {
   MPI_Request& handle = at(request, "request");
   const auto both = objects::make<runtime::SendReceive>(process(), to, from, replaces);
-  process().launch(*both);
+  process().progress.launch(*both);
   handle = process().handles.give(*both);
 }
 
@@ -118,7 +118,7 @@ VERBATIM_DEFINE(int, Isend)(const void* buf, int count, MPI_Datatype datatype, i
   if (!request || !try_plain_send(buf, count, datatype, dest, tag, comm)) {
     return ordinary_isend(buf, count, datatype, dest, tag, comm, request);
   }
-  *request = process().finished_send;
+  *request = process().requests.finished_send;
   return MPI_SUCCESS;
 }
 

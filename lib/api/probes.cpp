@@ -18,12 +18,12 @@ bool look(int source, int tag, MPI_Comm comm, bool waits, MPI_Message* message, 
     return true;
   }
 
-  protocols::Engine& engine = *process().engine;
+  protocols::Engine& engine = process().engine();
   process().unanswered_probe = selector;
   if (waits) {
-    process().wait_until([&] { return engine.probe(selector) != nullptr; });
+    process().progress.wait_until([&] { return engine.probe(selector) != nullptr; });
   } else if (!engine.probe(selector)) {
-    process().progress_once();
+    process().progress.test();
   }
   protocols::Arrival* arrival = engine.probe(selector);
   if (message) *message = MPI_MESSAGE_NULL;
@@ -56,11 +56,11 @@ void improbe(int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message
 runtime::ReceiveRequest& start_matched(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* handle) {
   Message* message = at(handle, "message") == MPI_MESSAGE_NO_PROC ? nullptr : &lookup<Message>(*handle, "message");
   Communicator* communicator = message ? message->communicator.get() : process().self;
-  process().blamed = communicator;
-  Datatype& type = message_type(datatype, count);
-  const Endpoint from{buffer_of(buf, count, type), message ? message->arrival->selector : protocols::Selector{},
-                      !message, &type, communicator};
-  process().blamed = {};
+  const Endpoint from = on_behalf_of(communicator, [&]() -> Endpoint {
+    Datatype& type = message_type(datatype, count);
+    return {buffer_of(buf, count, type), message ? message->arrival->selector : protocols::Selector{}, !message, &type,
+            communicator};
+  });
 
   auto& request = runtime::ReceiveRequest::obtain(process(), from);
   start_receive(process(), request.operation, from, message ? message->arrival : nullptr);

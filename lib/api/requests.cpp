@@ -6,19 +6,9 @@ namespace {
 
 using runtime::Request;
 
-/// Sends an error that `action` throws to the request's communicator.
-void on_behalf_of(Request& request, auto action) {
-  try {
-    action();
-  } catch (const objects::Error&) {
-    process().blamed = request.communicator;
-    throw;
-  }
-}
-
 void start(MPI_Request* handle) {
   auto& request = lookup<Request>(at(handle, "request"), "request");
-  on_behalf_of(request, [&] {
+  on_behalf_of(request.communicator.get(), [&] {
     if (!request.is_persistent) fail(MPI_ERR_REQUEST, "request is not persistent; make one with an _init function");
     if (request.is_active) fail(MPI_ERR_REQUEST, "request is already active; wait for it before starting it again");
     request.start(process());
@@ -32,7 +22,7 @@ void start_all(int count, MPI_Request* requests) {
 
 void cancel(MPI_Request* handle) {
   auto& request = lookup<Request>(at(handle, "request"), "request");
-  on_behalf_of(request, [&] {
+  on_behalf_of(request.communicator.get(), [&] {
     if (!request.is_active) fail(MPI_ERR_REQUEST, "request has not been started, so there is nothing to cancel");
     request.cancel(process());
   });
@@ -93,12 +83,12 @@ void generalised_complete(MPI_Request handle) {
 
 void free_request(MPI_Request* handle) {
   auto& request = lookup<Request>(at(handle, "request"), "request");
-  on_behalf_of(request, [&] { request.check_free(); });
+  on_behalf_of(request.communicator.get(), [&] { request.check_free(); });
   *handle = MPI_REQUEST_NULL;
   if (auto* generalised = dynamic_cast<Generalised*>(&request); generalised && !generalised->done) {
     generalised->is_freed = true;
   } else {
-    process().adopt(request);
+    process().requests.orphans.adopt(process(), request);
   }
 }
 

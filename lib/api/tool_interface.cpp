@@ -1,77 +1,114 @@
-// The MPI_T tool interface, which has no variables, categories, events or sources. So every index, name and handle that
-// a tool can pass is invalid. As the standard says, its errors are returned and reach no error handler.
-#include "lib/api/entry.hpp"
+// The start and end of MPI_T, and its categories. It has no enumerations, events or sources.
+#include "lib/api/tool_interface.hpp"
+
+#include <array>
+#include <vector>
+
+#include "lib/api/arguments.hpp"
+#include "lib/runtime/counters.hpp"
 
 namespace verbatim::api {
+namespace tool {
+
+void offer_text(char* out, int* length, std::string_view text) {
+  if (!length) return;
+  if (out && *length > 0) store_text(out, *length, text, "text");
+  *length = static_cast<int>(text.size()) + 1;
+}
+
 namespace {
 
-int answer(int code) {
-  const runtime::Lock::Guard guard(process().lock);
-  return process().tool_interface_users > 0 ? code : MPI_T_ERR_NOT_INITIALIZED;
+enum class Contents { settings, messages, control_packets };
+
+struct Category {
+  std::string_view name;
+  std::string_view description;
+  Contents contents;
+};
+
+constexpr std::array<Category, 3> categories{
+    {{"verbatim_settings", "The VERBATIM_ environment variables.", Contents::settings},
+     {"verbatim_messages", "Messages and bytes sent, by transport, protocol and scheme.", Contents::messages},
+     {"verbatim_control", "Control packets sent, by transport and kind.", Contents::control_packets}}};
+
+std::vector<int> control_variables_in(const Category& category) {
+  std::vector<int> indices;
+  if (category.contents != Contents::settings) return indices;
+  for (int index = 0; index < std::ssize(system::setting_declarations()); ++index) indices.push_back(index);
+  return indices;
 }
 
-template <class T>
-int answer_with(T* out, T value) {
-  const int code = answer(out ? MPI_SUCCESS : MPI_T_ERR_INVALID);
-  if (code == MPI_SUCCESS) *out = value;
-  return code;
+std::vector<int> performance_variables_in(const Category& category) {
+  std::vector<int> indices;
+  for (int index = 0; const runtime::Counter& counter : runtime::counters()) {
+    const bool is_control = counter.unit == runtime::Counter::Unit::control_packets;
+    if (category.contents == (is_control ? Contents::control_packets : Contents::messages)) indices.push_back(index);
+    ++index;
+  }
+  return indices;
 }
 
-/// A session holds nothing, so all have one handle.
-const auto the_session = reinterpret_cast<MPI_T_pvar_session>(std::uintptr_t{objects::Handles::first_user_number});
+std::vector<int> nothing_in(const Category& /*category*/) { return {}; }
 
-int answer_for(MPI_T_pvar_session session, int code) {
-  return answer(session == the_session ? code : MPI_T_ERR_INVALID_SESSION);
+template <auto members_of>
+void list_members(int index, int length, int* indices) {
+  const std::vector<int> members = members_of(item_at(categories, index));
+  require(length >= 0, MPI_T_ERR_INVALID);
+  const int count = std::min(length, static_cast<int>(members.size()));
+  for (int at = 0; at < count; ++at) (&needed(indices))[at] = members[at];
+}
+
+void count_categories(int* number) { needed(number) = categories.size(); }
+void count_nothing(int* number) { needed(number) = 0; }
+
+void count_events(int index, int* number) {
+  item_at(categories, index);
+  count_nothing(number);
+}
+
+void find_category(const char* name, int* index) {
+  needed(index) = index_where(categories, [&](const Category& category) { return category.name == &needed(name); });
+}
+
+void describe_category(int index, char* name, int* name_len, char* desc, int* desc_len, int* num_cvars, int* num_pvars,
+                       int* num_categories) {
+  const Category& category = item_at(categories, index);
+  offer_text(name, name_len, category.name);
+  offer_text(desc, desc_len, category.description);
+  offer(num_cvars, static_cast<int>(control_variables_in(category).size()));
+  offer(num_pvars, static_cast<int>(performance_variables_in(category).size()));
+  offer(num_categories, 0);
 }
 
 }  // namespace
+}  // namespace tool
 
 VERBATIM_DEFINE(int, T_init_thread)(int required, int* provided) {
   const runtime::Lock::Guard guard(process().lock);
   ++process().tool_interface_users;
-  if (provided) *provided = required;
+  tool::offer(provided, required);
   return MPI_SUCCESS;
 }
 
 VERBATIM_DEFINE(int, T_finalize)() {
-  const runtime::Lock::Guard guard(process().lock);
-  const int code = answer(MPI_SUCCESS);
-  if (code == MPI_SUCCESS) --process().tool_interface_users;
-  return code;
+  return tool::enter([] { --process().tool_interface_users; });
 }
 
-VERBATIM_DEFINE(int, T_pvar_session_create)(MPI_T_pvar_session* session) { return answer_with(session, the_session); }
-
-VERBATIM_DEFINE(int, T_pvar_session_free)(MPI_T_pvar_session* session) {
-  return session && *session == the_session ? answer_with(session, MPI_T_PVAR_SESSION_NULL)
-                                            : answer(MPI_T_ERR_INVALID_SESSION);
-}
-
-#define VERBATIM_NONE(name) \
-  VERBATIM_DEFINE(int, name)(int* number) { return answer_with(number, 0); }
-#define VERBATIM_ON_ALL_HANDLES(name)                                                                      \
-  VERBATIM_DEFINE(int, name)(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {                       \
-    return answer_for(session, handle == MPI_T_PVAR_ALL_HANDLES ? MPI_SUCCESS : MPI_T_ERR_INVALID_HANDLE); \
+#define VERBATIM_NONE(name) VERBATIM_EXPORT_TOOL(name, 1, tool::count_nothing)
+#define VERBATIM_INVALID(name, arity, what)                                    \
+  VERBATIM_DEFINE(int, name)(VERBATIM_UNUSED_PARAMETERS(name, arity)) {        \
+    return tool::enter([] { throw tool::Refusal{MPI_T_ERR_INVALID_##what}; }); \
   }
-#define VERBATIM_INVALID(name, arity, what) \
-  VERBATIM_DEFINE(int, name)(VERBATIM_UNUSED_PARAMETERS(name, arity)) { return answer(MPI_T_ERR_INVALID_##what); }
 
 VERBATIM_NONE(T_category_changed)
-VERBATIM_INVALID(T_category_get_categories, 3, INDEX)
-VERBATIM_INVALID(T_category_get_cvars, 3, INDEX)
-VERBATIM_INVALID(T_category_get_events, 3, INDEX)
-VERBATIM_INVALID(T_category_get_index, 2, NAME)
-VERBATIM_INVALID(T_category_get_info, 8, INDEX)
-VERBATIM_NONE(T_category_get_num)
-VERBATIM_INVALID(T_category_get_num_events, 2, INDEX)
-VERBATIM_INVALID(T_category_get_pvars, 3, INDEX)
-VERBATIM_INVALID(T_cvar_get_index, 2, NAME)
-VERBATIM_INVALID(T_cvar_get_info, 10, INDEX)
-VERBATIM_NONE(T_cvar_get_num)
-VERBATIM_INVALID(T_cvar_handle_alloc, 4, INDEX)
-VERBATIM_INVALID(T_cvar_handle_free, 1, HANDLE)
-VERBATIM_INVALID(T_cvar_read, 2, HANDLE)
-VERBATIM_INVALID(T_cvar_write, 2, HANDLE)
+VERBATIM_EXPORT_TOOL(T_category_get_categories, 3, tool::list_members<tool::nothing_in>)
+VERBATIM_EXPORT_TOOL(T_category_get_cvars, 3, tool::list_members<tool::control_variables_in>)
+VERBATIM_EXPORT_TOOL(T_category_get_events, 3, tool::list_members<tool::nothing_in>)
+VERBATIM_EXPORT_TOOL(T_category_get_index, 2, tool::find_category)
+VERBATIM_EXPORT_TOOL(T_category_get_info, 8, tool::describe_category)
+VERBATIM_EXPORT_TOOL(T_category_get_num, 1, tool::count_categories)
+VERBATIM_EXPORT_TOOL(T_category_get_num_events, 2, tool::count_events)
+VERBATIM_EXPORT_TOOL(T_category_get_pvars, 3, tool::list_members<tool::performance_variables_in>)
 VERBATIM_INVALID(T_enum_get_info, 4, HANDLE)
 VERBATIM_INVALID(T_enum_get_item, 5, HANDLE)
 VERBATIM_INVALID(T_event_callback_get_info, 3, HANDLE)
@@ -89,17 +126,6 @@ VERBATIM_INVALID(T_event_handle_set_info, 2, HANDLE)
 VERBATIM_INVALID(T_event_read, 3, HANDLE)
 VERBATIM_INVALID(T_event_register_callback, 5, HANDLE)
 VERBATIM_INVALID(T_event_set_dropped_handler, 2, HANDLE)
-VERBATIM_INVALID(T_pvar_get_index, 3, NAME)
-VERBATIM_INVALID(T_pvar_get_info, 13, INDEX)
-VERBATIM_NONE(T_pvar_get_num)
-VERBATIM_INVALID(T_pvar_handle_alloc, 5, INDEX)
-VERBATIM_INVALID(T_pvar_handle_free, 2, HANDLE)
-VERBATIM_INVALID(T_pvar_read, 3, HANDLE)
-VERBATIM_INVALID(T_pvar_readreset, 3, HANDLE)
-VERBATIM_ON_ALL_HANDLES(T_pvar_reset)
-VERBATIM_ON_ALL_HANDLES(T_pvar_start)
-VERBATIM_ON_ALL_HANDLES(T_pvar_stop)
-VERBATIM_INVALID(T_pvar_write, 3, HANDLE)
 VERBATIM_INVALID(T_source_get_info, 9, INDEX)
 VERBATIM_NONE(T_source_get_num)
 VERBATIM_INVALID(T_source_get_timestamp, 2, INDEX)

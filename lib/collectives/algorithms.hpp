@@ -1,4 +1,4 @@
-// The collectives within one team. Each chooses its algorithm only from values that all ranks share, and cuts data by
+// The collectives within one team. Each looks up its algorithm with values that all ranks share. Data is cut by
 // bytes, since ranks may describe it with different types. An absent buffer stands for `MPI_IN_PLACE`.
 #pragma once
 
@@ -20,10 +20,7 @@ void gather(Schedule& schedule, const Team& team, const std::optional<Buffer>& o
 void scatter(Schedule& schedule, const Team& team, const Blocks& all, const std::optional<Buffer>& own, int root);
 void allgather(Schedule& schedule, const Team& team, const std::optional<Buffer>& own, const Blocks& all);
 
-/// `hosts` gives a number for each member's host, or is empty if they all share one.
-void alltoall(Schedule& schedule, const Team& team, const Blocks& outgoing, const Blocks& incoming,
-              std::span<const int> hosts);
-void alltoall_in_place(Schedule& schedule, const Team& team, const Blocks& blocks, std::span<const int> hosts);
+void alltoall(Schedule& schedule, const Team& team, const std::optional<Blocks>& outgoing, const Blocks& incoming);
 
 /// Block i goes to destination i and comes from source i. Either may be `MPI_PROC_NULL`.
 void neighbour_exchange(Schedule& schedule, const Team& team, const objects::Topology& topology, const Blocks& outgoing,
@@ -37,8 +34,5 @@ void reduce_scatter(Schedule& schedule, const Team& team, const void* input, voi
                     std::span<const std::size_t> counts);
 void scan(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count);
 void exclusive_scan(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count);
-
-/// Consecutive runs of elements of the schedule's reduction.
-Blocks runs_of_elements(const Schedule& schedule, const void* address, std::span<const std::size_t> counts);
 
 }  // namespace verbatim::collectives

@@ -1,6 +1,6 @@
 #include "lib/collectives/between_groups.hpp"
 
-#include <numeric>
+#include "lib/collectives/flat/algorithms.hpp"
 
 namespace verbatim::collectives {
 namespace {
@@ -70,11 +70,12 @@ void allreduce(Schedule& schedule, const Sides& sides, const void* input, void* 
 
 void reduce_scatter(Schedule& schedule, const Sides& sides, const void* input, void* output,
                     std::span<const std::size_t> counts) {
-  const std::size_t total = std::reduce(counts.begin(), counts.end());
+  const Runs runs(counts);
+  const std::size_t total = runs.count();
   const Buffer sum = reduce_within_side(schedule, sides, input, total);
   void* theirs = sides.local.rank == 0 ? schedule.scratch_elements(total) : nullptr;
   if (sides.local.rank == 0) schedule.exchange(sides.remote, 0, sum, 0, schedule.elements(theirs, 0, total));
-  scatter(schedule, sides.local, runs_of_elements(schedule, theirs, counts),
+  scatter(schedule, sides.local, flat::blocks_of(schedule, theirs, runs, sides.local.size()),
           schedule.elements(output, 0, counts[sides.local.rank]), 0);
 }
 

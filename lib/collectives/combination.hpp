@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "lib/objects/op.hpp"
-#include "protocols/operations.hpp"
+#include "protocols/tagged/operations.hpp"
 
 namespace verbatim::collectives {
 
@@ -25,11 +25,11 @@ class Combination final : public protocols::Sink {
     return this;
   }
 
-  /// Does what is left, and is then ready to be done again.
-  void finish() {
-    if (bytes_done_ == 0) return reduction_->combine(left_, right_, out_, count_);
-    const std::size_t at = std::exchange(bytes_done_, 0);
-    reduction_->combine(left_ + at, right_ + at, out_ + at, count_ - at / reduction_->type().size);
+  /// Does what is left, and is then ready to be done again. Returns how many bytes it was left.
+  std::size_t finish() {
+    const std::size_t at = std::exchange(bytes_done_, 0), element_size = reduction_->type().size;
+    reduction_->combine(left_ + at, right_ + at, out_ + at, at == 0 ? count_ : count_ - at / element_size);
+    return count_ * element_size - at;
   }
 
  private:

@@ -1,28 +1,53 @@
 #include "lib/collectives/schedule.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 
 namespace verbatim::collectives {
 
+Schedule& Subschedule::begin(const Schedule& parent) {
+  if (!schedule_) schedule_ = std::make_unique<Schedule>();
+  schedule_->tag_ = parent.tag_;
+  schedule_->waiter_ = parent.waiter_;
+  schedule_->reduction_ = parent.reduction_;
+  schedule_->bytes_written_ = parent.bytes_written_;
+  schedule_->rewind();
+  is_running_ = true;
+  return *schedule_;
+}
+
+bool Subschedule::advance(Schedule& parent, protocols::Engine& engine) {
+  if (!is_running_) return true;
+  is_running_ = !schedule_->advance(engine);
+  if (is_running_) return false;
+  if (const auto& mismatch = schedule_->mismatch()) parent.note_size(mismatch->expected, mismatch->actual);
+  schedule_->clear();
+  return true;
+}
+
 void Schedule::clear() {
+  queue_ = nullptr;
+  reduction_.reset();
   sends_ahead_through_ = nullptr;
+  waiter_ = nullptr;
   steps_.clear();
   copy_targets_.clear();
   combinations_.clear();
   calls_.clear();
+  stages_.clear();
+  branches_.clear();
+  kept_.clear();
   held_.clear();
   for (Scratch& block : scratch_) spare_scratch_.give_back(std::move(block.bytes), block.size);
   scratch_.clear();
 }
 
-bool Schedule::try_send_ahead(const Team& team, int to, const Buffer& buffer) {
+bool Schedule::try_send_ahead(const objects::Team& team, int to, const Buffer& buffer) {
   return sends_ahead_through_->try_send_short(team.to(to, tag_), team.rank, buffer);
 }
 
-Schedule::Ticket Schedule::exchange(const Team& team, int to, const Buffer& outgoing, int from,
+Schedule::Ticket Schedule::exchange(const objects::Team& team, int to, const Buffer& outgoing, int from,
                                     const Buffer& incoming) {
   // A large receive goes up first, so that its advert is under way. A small send goes first, to save the wait.
   constexpr std::size_t small = 4 << 10;
@@ -41,9 +66,20 @@ void Schedule::combine(const void* left, const void* right, void* out, std::size
   if (needs_detour) copy(elements(right, 0, count), elements(out, 0, count));
 }
 
-void Schedule::call(std::function<void()> function) {
-  add(Action::call, {}, {}, calls_.size());
+void Schedule::call(std::size_t bytes, std::function<void()> function) {
+  add(Action::call, {}, {nullptr, bytes}, calls_.size());
   calls_.push_back(std::move(function));
+}
+
+void Schedule::run(std::unique_ptr<Stage> stage) {
+  add(Action::stage, {}, {}, stages_.size());
+  stages_.push_back(std::move(stage));
+}
+
+void Schedule::branch(std::function<void(Schedule&)> write) {
+  join();
+  add(Action::branch, {}, {}, branches_.size());
+  branches_.push_back(std::move(write));
 }
 
 Buffer Schedule::scratch(std::size_t size) {
@@ -52,14 +88,8 @@ Buffer Schedule::scratch(std::size_t size) {
 }
 
 void* Schedule::scratch_elements(std::size_t count) {
-  const objects::Datatype& type = reduction_->type();
-  const MPI_Count span = static_cast<MPI_Count>(std::max<std::size_t>(count, 1) - 1) * type.extent;
-  // A user's operator may assign whole structs, padding included, and expects them to be aligned.
-  constexpr MPI_Count alignment = alignof(std::max_align_t);
-  const MPI_Count padding = std::max<MPI_Count>(std::abs(type.extent) - type.true_extent, 0);
-  const MPI_Count lowest = (type.true_lb - padding + std::min<MPI_Count>(span, 0)) & ~(alignment - 1);
-  const MPI_Count highest = type.true_lb + type.true_extent + padding + std::max<MPI_Count>(span, 0);
-  return reinterpret_cast<void*>(scratch(highest - lowest).base() - lowest);
+  const auto [start, size] = reduction_->room_for(count);
+  return reinterpret_cast<void*>(scratch(size).base() - start);
 }
 
 std::size_t Schedule::scratch_size() const {
@@ -81,10 +111,11 @@ Operation& Schedule::Stock<Operation>::take() {
 }
 
 /// Returns false if the step has to wait.
-[[gnu::always_inline]] inline bool Schedule::run(Step& step, protocols::Engine& engine) {
+[[gnu::always_inline]] inline bool Schedule::take(Step& step, protocols::Engine& engine) {
   const auto start = [&](auto& operation) {
     operation.selector = step.selector;
     operation.buffer = step.buffer;
+    operation.waiter = waiter_;
     step.started = &operation;
     engine.start(operation);
   };
@@ -110,6 +141,7 @@ Operation& Schedule::Stock<Operation>::take() {
       note_size(to.size(), step.buffer.size());
       const Buffer& from = step.buffer;
       const std::size_t size = std::min(from.size(), to.size());
+      *bytes_written_ += size;
       if (from.is_contiguous() && to.is_contiguous()) {
         datatype::copy_bytes(to.data(), from.data(), size);
       } else {
@@ -117,17 +149,40 @@ Operation& Schedule::Stock<Operation>::take() {
       }
       break;
     }
-    case Action::combine: combinations_[step.operand].finish(); break;
-    case Action::call: calls_[step.operand](); break;
+    case Action::combine: *bytes_written_ += combinations_[step.operand].finish(); break;
+    case Action::call:
+      calls_[step.operand]();
+      *bytes_written_ += step.buffer.size();
+      break;
+    case Action::stage: return stages_[step.operand]->advance(*this, engine);
+    case Action::branch:
+      branches_[step.operand](branch_.begin(*this));
+      branch_.advance(*this, engine);
+      break;
+    case Action::join: return !branch_.is_running();
   }
   return true;
 }
 
 bool Schedule::advance(protocols::Engine& engine) {
+  if (queue_ && !has_turn()) return false;
+  if (branch_.is_running()) branch_.advance(*this, engine);
   for (; next_step_ < steps_.size(); ++next_step_) {
-    if (!run(steps_[next_step_], engine)) return false;
+    if (!take(steps_[next_step_], engine)) return false;
   }
-  return retire_all();
+  if (!retire_all() || branch_.is_running()) return false;
+  if (queue_) pass_turn();
+  return true;
+}
+
+bool Schedule::has_turn() {
+  if (!queue_->is_member(*this)) queue_->push_back(*this);
+  return &queue_->front() == this;
+}
+
+void Schedule::pass_turn() {
+  queue_->remove(*this);
+  if (!queue_->empty() && queue_->front().waiter_) queue_->front().waiter_->wake();
 }
 
 /// Returns false if the step's operation is still in flight.

@@ -1,4 +1,5 @@
-// Values that a program caches on a communicator or a datatype, with its callbacks for copying and deleting them.
+// Values that a program caches on a communicator, a datatype or a window, with its callbacks for copying and deleting
+// them.
 #pragma once
 
 #include <functional>
@@ -14,7 +15,7 @@ struct Keyval : Object {
   using Handle = int;
   static constexpr Kind kind = Kind::keyval;
 
-  /// Takes the callbacks for communicators or for datatypes, the predefined ones included.
+  /// Takes the callbacks for any of those kinds, the predefined ones included.
   template <class OwnerHandle>
   Keyval(Kind owner_kind, int (*copy_function)(OwnerHandle, int, void*, void*, void*, int*),
          int (*delete_function)(OwnerHandle, int, void*, void*), void* state)

@@ -3,17 +3,19 @@
 #include <array>
 #include <climits>
 #include <memory>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "include/mpi.h"
 #include "lib/objects/attributes.hpp"
 #include "lib/objects/errhandler.hpp"
 #include "lib/objects/group.hpp"
 #include "lib/objects/info.hpp"
-#include "lib/objects/team.hpp"
+#include "lib/objects/members.hpp"
 #include "lib/objects/topology.hpp"
+
+namespace verbatim::runtime {
+struct Teams;
+}
 
 namespace verbatim::objects {
 
@@ -23,22 +25,27 @@ class Communicator : public Object {
   static constexpr Kind kind = Kind::communicator;
 
   /// Owns `context`. It has no members until `set_members`.
-  Communicator(ContextNumbers& numbers, ContextNumber context) : Object(kind), context_(context), numbers_(numbers) {}
-  ~Communicator() override { numbers_.give_back(context_); }
+  Communicator(ContextNumbers& numbers, ContextNumber context)
+      : Object(kind), targets_{.own_context = context}, numbers_(numbers) {}
+  ~Communicator() override { numbers_.give_back(context()); }
 
   /// `remote` is empty but for an intercommunicator.
-  void set_members(std::vector<Member> local, int rank, std::vector<Member> remote = {});
+  void set_members(Members local, int rank, Members remote = {});
+  const Members& local_members() const { return local_; }
+  const Members& remote_members() const { return remote_; }
 
-  int rank() const { return rank_; }
-  int size() const { return static_cast<int>(local_.size()); }
-  bool is_inter() const { return !remote_.empty(); }
-  ContextNumber context() const { return context_; }
+  int rank() const { return targets_.rank; }
+  int size() const { return size_; }
+  bool is_inter() const { return remote_.table() != nullptr; }
+  ContextNumber context() const { return targets_.own_context; }
 
   /// The ranks that a source or a destination names: those of the other side, in an intercommunicator.
-  Team targets(Space space) const { return {{targets_.data(), targets_.size()}, rank_, context_, space}; }
+  Team targets(Space space) const {
+    return {targets_.peers, targets_.contexts, targets_.members, targets_.context_mask, rank(), context(), space};
+  }
   /// The ranks of this side.
   Team locals() const {
-    return {local_, rank_, context_, is_inter() ? Space::collective_within_side : Space::collective};
+    return is_inter() ? local_.team(rank(), context(), Space::collective_within_side) : targets(Space::collective);
   }
 
   Group& local_group();
@@ -61,15 +68,15 @@ class Communicator : public Object {
   Hints hints;
   std::string name;
   std::shared_ptr<const Topology> topology;
-  std::vector<int> hosts;  ///< Of the local ranks. Filled in when first needed.
+  std::shared_ptr<runtime::Teams> teams;  ///< For collectives. Made when first needed.
+  Ref<Session> session;
 
  private:
-  std::span<const Member> targets_;
-  int rank_ = 0;
-  ContextNumber context_;
+  Team targets_;
+  int size_ = 0;
   std::array<unsigned, 2> collectives_{};
-  std::vector<Member> local_;
-  std::vector<Member> remote_;
+  Members local_;
+  Members remote_;
   Ref<Group> local_group_;
   Ref<Group> remote_group_;
   ContextNumbers& numbers_;

@@ -39,6 +39,16 @@ Datatype::Datatype(datatype::TypePtr description, Recipe made_by)
   element = common_element(*this);
 }
 
+Datatype::~Datatype() {
+  while (!recipe.types.empty()) {
+    const Ref<Datatype> last = std::move(recipe.types.back());
+    recipe.types.pop_back();
+    if (last->is_shared()) continue;
+    // Its ingredients are taken over, so that its own destructor goes no deeper.
+    for (const Ref<Datatype>& ingredient : std::exchange(last->recipe.types, {})) recipe.types.push_back(ingredient);
+  }
+}
+
 void Datatype::commit(std::shared_ptr<const datatype::Layout> known) {
   if (is_committed) return;
   layout = known ? std::move(known) : datatype::Layout::commit(*tree);

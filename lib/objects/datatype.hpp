@@ -20,6 +20,7 @@ struct Datatype : Object {
   using Handle = MPI_Datatype;
   static constexpr Kind kind = Kind::datatype;
   explicit Datatype(datatype::TypePtr description, Recipe made_by = {});
+  ~Datatype() override;
 
   /// `known` is the layout of an equal type, which saves making one.
   void commit(std::shared_ptr<const datatype::Layout> known = nullptr);

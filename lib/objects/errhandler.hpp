@@ -10,9 +10,14 @@ struct Errhandler : Object {
   static constexpr Kind kind = Kind::errhandler;
   Errhandler(bool ends_the_job, MPI_Comm_errhandler_function* user_function)
       : Object(kind), is_fatal(ends_the_job), function(user_function) {}
+  explicit Errhandler(MPI_Session_errhandler_function* user_function) : Object(kind), session_function(user_function) {}
+  explicit Errhandler(MPI_Win_errhandler_function* user_function) : Object(kind), window_function(user_function) {}
 
-  bool is_fatal;
-  MPI_Comm_errhandler_function* function;
+  bool is_fatal = false;
+  // A predefined handler has no function, and suits any object.
+  MPI_Comm_errhandler_function* function = nullptr;
+  MPI_Session_errhandler_function* session_function = nullptr;
+  MPI_Win_errhandler_function* window_function = nullptr;
 };
 
 }  // namespace verbatim::objects

@@ -6,7 +6,8 @@
 
 #include "include/mpi.h"
 #include "lib/objects/object.hpp"
-#include "protocols/transport.hpp"
+#include "lib/objects/session.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::objects {
 
@@ -16,7 +17,8 @@ class Group : public Object {
  public:
   using Handle = MPI_Group;
   static constexpr Kind kind = Kind::group;
-  explicit Group(std::vector<PeerId> peers) : Object(kind), peers_(std::move(peers)) {}
+  explicit Group(std::vector<PeerId> peers, Ref<Session> origin = {})
+      : Object(kind), session(std::move(origin)), peers_(std::move(peers)) {}
 
   int size() const { return static_cast<int>(peers_.size()); }
   const std::vector<PeerId>& peers() const { return peers_; }
@@ -25,6 +27,8 @@ class Group : public Object {
   bool contains(PeerId peer) const { return rank_of(peer) != MPI_UNDEFINED; }
   /// `MPI_IDENT`, `MPI_SIMILAR` or `MPI_UNEQUAL`.
   int compare(const Group& other) const;
+
+  const Ref<Session> session;
 
  private:
   std::vector<PeerId> peers_;

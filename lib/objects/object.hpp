@@ -1,14 +1,32 @@
 // Everything that a program names by a handle, and the table that finds it.
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <utility>
 #include <vector>
 
 namespace verbatim::objects {
 
-enum class Kind : std::uint8_t { none, communicator, datatype, errhandler, group, info, keyval, message, op, request };
+enum class Kind : std::uint8_t {
+  none,
+  communicator,
+  datatype,
+  errhandler,
+  group,
+  info,
+  keyval,
+  message,
+  op,
+  request,
+  session,
+  window,
+  control_variable,
+  performance_session,
+  performance_variable
+};
 
 /// Keyvals are integers, and the other handles pointers.
 template <class Handle>
@@ -33,8 +51,10 @@ class Object {
   }
 
   /// Its handle as an integer, or 0 if it has none yet.
-  int number() const { return number_; }
+  int number() const { return static_cast<int>(number_); }
   bool is_predefined() const;
+  /// Whether anything but the caller's one reference keeps it alive.
+  bool is_shared() const { return references_ > 1; }
   /// How many times the program has been given the handle, and not yet freed it.
   int user_references() const { return user_references_; }
 
@@ -45,8 +65,8 @@ class Object {
  private:
   friend class Handles;
   Kind kind_;
-  int number_ = 0;
   int user_references_ = 0;
+  std::uintptr_t number_ = 0;
   std::int64_t references_ = 0;
   Handles* table_ = nullptr;
 };
@@ -83,25 +103,28 @@ Ref<T> make(Arguments&&... arguments) {
   return new T(std::forward<Arguments>(arguments)...);
 }
 
-/// A handle is an index into this table, so a wrong one is an error and never a crash.
+/// The low bits of a handle are a slot of this table, and the rest count that slot's uses. So a wrong or a freed
+/// handle is an error, and never a crash or another object. All of it fits an `int`, as Fortran needs.
 /// Each kind of object declares `static constexpr Kind kind` and its handle's type, `Handle`.
 class Handles {
  public:
   /// The ABI keeps the numbers below this for predefined handles.
   static constexpr int first_user_number = 4096;
 
+  Handles();
+
   template <class T>
   T* find(typename T::Handle handle) const {
     const auto number = (std::uintptr_t)handle;
-    Object* object = number < slot_count_ ? slots_[number] : nullptr;
-    return object && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
+    Object* object = slots_[number & mask_];
+    return object->number_ == number && object->kind_ == T::kind ? static_cast<T*>(object) : nullptr;
   }
 
   /// The first object of its kind that `is_wanted`. It looks at every handle.
   template <class T>
   T* find_if(auto is_wanted) const {
     for (Object* object : slots_) {
-      if (object && object->kind_ == T::kind && is_wanted(static_cast<T&>(*object))) return static_cast<T*>(object);
+      if (object->kind_ == T::kind && is_wanted(static_cast<T&>(*object))) return static_cast<T*>(object);
     }
     return nullptr;
   }
@@ -110,7 +133,7 @@ class Handles {
   template <class T>
   typename T::Handle lend(T& object) {
     if (object.number_ == 0) enter(object);
-    return handle_of<typename T::Handle>(object.number_);
+    return handle_of<typename T::Handle>(object.number());
   }
 
   /// The object's handle, which holds it until `take_back`.
@@ -129,21 +152,37 @@ class Handles {
     object.release();
   }
 
+  /// Gives an object that will be used again a new handle, so that the old one finds nothing.
+  void renumber(Object& object) const { object.number_ = successor(object.number_); }
+
   template <class T>
   T& predefine(typename T::Handle handle, const Ref<T>& object) {
     object->retain();
-    object->number_ = static_cast<int>((std::uintptr_t)handle);
+    object->number_ = (std::uintptr_t)handle;
     slots_[object->number_] = object.get();
     return *object;
   }
+  /// Makes a predefined handle invalid. Its object lives on.
+  void withdraw(const Object& object) { slots_[object.number_] = &vacancy_; }
 
  private:
   friend class Object;
-  void enter(Object& object);
+  /// The slots of the predefined handles, which no other object takes.
+  static constexpr std::size_t predefined_slots = 1024;
 
-  std::vector<Object*> slots_ = std::vector<Object*>(first_user_number);
-  std::size_t slot_count_ = first_user_number;  ///< Saves working it out in every call.
-  std::vector<int> free_numbers_;
+  /// The next handle with the same slot.
+  std::uintptr_t successor(std::uintptr_t number) const {
+    number += mask_ + 1;
+    return number <= INT_MAX ? number : (number & mask_) + mask_ + 1;
+  }
+  void enter(Object& object);
+  void leave(const Object& object);
+  void grow();
+
+  Object vacancy_{Kind::none};  ///< Fills the empty slots, which saves a test in every call.
+  std::vector<Object*> slots_;
+  std::uintptr_t mask_ = first_user_number - 1;
+  std::deque<std::uintptr_t> free_numbers_;  ///< The last handle of each empty slot, longest unused first.
 };
 
 inline bool Object::is_predefined() const { return number_ > 0 && number_ < Handles::first_user_number; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <vector>
 
 #include "lib/objects/error.hpp"
@@ -46,6 +47,38 @@ void Reduction::combine(const void* left, const void* right, void* out, std::siz
     done += length;
     op_->function(in, inout, &length, &type);
   }
+}
+
+void Reduction::combine_packed(const std::byte* left, const std::byte* right, std::byte* out, std::size_t size,
+                               protocols::BlockCache& spare) const {
+  if (size == 0) return;
+  const Datatype* element = type_->element;
+  if (kernel_ && std::cmp_equal(element->size, element->extent)) return kernel_(left, right, out, size / element->size);
+
+  const std::size_t count = size / type_->size;
+  const Room room = room_for(count);
+  const auto unpacked = [&](const std::byte* packed, const protocols::Bytes& memory) {
+    void* array = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory.get()) - room.start);
+    type_->buffer(array, count).unpack(0, {packed, size});
+    return array;
+  };
+  protocols::Bytes first = spare.take(room.size), second = spare.take(room.size);
+  void* result = unpacked(right, second);
+  combine(unpacked(left, first), result, result, count);
+  type_->buffer(result, count).pack(0, {out, size});
+  spare.give_back(std::move(first), room.size);
+  spare.give_back(std::move(second), room.size);
+}
+
+Reduction::Room Reduction::room_for(std::size_t count) const {
+  const Datatype& type = *type_;
+  const MPI_Count span = static_cast<MPI_Count>(std::max<std::size_t>(count, 1) - 1) * type.extent;
+  // A user's operator may assign whole structs, padding included, and expects them to be aligned.
+  constexpr MPI_Count alignment = alignof(std::max_align_t);
+  const MPI_Count padding = std::max<MPI_Count>(std::abs(type.extent) - type.true_extent, 0);
+  const MPI_Count lowest = (type.true_lb - padding + std::min<MPI_Count>(span, 0)) & ~(alignment - 1);
+  const MPI_Count highest = type.true_lb + type.true_extent + padding + std::max<MPI_Count>(span, 0);
+  return {lowest, static_cast<std::size_t>(highest - lowest)};
 }
 
 /// A derived type that is made of one predefined type is reduced as an array of that, a cacheful at a time.

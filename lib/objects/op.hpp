@@ -7,6 +7,7 @@
 #include "include/mpi.h"
 #include "lib/objects/datatype.hpp"
 #include "lib/objects/object.hpp"
+#include "protocols/worker/pool.hpp"
 
 namespace verbatim::objects {
 
@@ -35,7 +36,9 @@ class Reduction {
   Reduction(const Op& op, const Datatype& type);
 
   const Datatype& type() const { return *type_; }
+  MPI_Op op() const { return handle_of<MPI_Op>(op_->number()); }
   bool is_commutative() const { return op_->is_commutative; }
+  bool is_predefined() const { return kernel_ != nullptr; }
   /// Whether `combine` allows `out` to be `left`.
   bool can_overwrite_left() const { return kernel_ != nullptr; }
 
@@ -44,6 +47,16 @@ class Reduction {
 
   /// Sets out[i] = left[i] op right[i] for `count` elements. `out` may be `right`.
   void combine(const void* left, const void* right, void* out, std::size_t count) const;
+  /// Likewise for `size` bytes of packed elements. `out` may be either operand.
+  void combine_packed(const std::byte* left, const std::byte* right, std::byte* out, std::size_t size,
+                      protocols::BlockCache& spare) const;
+
+  /// The memory that an array of the type needs: from where, counted from its address, and how much.
+  struct Room {
+    MPI_Count start;
+    std::size_t size;
+  };
+  Room room_for(std::size_t count) const;
 
  private:
   void combine_through_arrays(const void* left, const void* right, void* out, std::size_t count) const;

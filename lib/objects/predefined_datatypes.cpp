@@ -94,16 +94,19 @@ const Basic basics[] = {
     {NAMED(MPI_INTEGER16), Scalar::int128, integer(16)},
     {NAMED(MPI_REAL), Scalar::float32, real(4)},
     {NAMED(MPI_DOUBLE_PRECISION), Scalar::float64, real(8)},
-    {NAMED(MPI_REAL2), Scalar::none, real(2)},
+    {NAMED(MPI_REAL2), Scalar::float16, real(2)},
     {NAMED(MPI_REAL4), Scalar::float32, real(4)},
     {NAMED(MPI_REAL8), Scalar::float64, real(8)},
-    {NAMED(MPI_REAL16), Scalar::none, real(16)},
+    {NAMED(MPI_REAL16), Scalar::float128, real(16)},
     {NAMED(MPI_COMPLEX), Scalar::complex32, complex(8)},
     {NAMED(MPI_DOUBLE_COMPLEX), Scalar::complex64, complex(16)},
-    {NAMED(MPI_COMPLEX4), Scalar::none, complex(4)},
+    {NAMED(MPI_COMPLEX4), Scalar::complex16, complex(4)},
     {NAMED(MPI_COMPLEX8), Scalar::complex32, complex(8)},
     {NAMED(MPI_COMPLEX16), Scalar::complex64, complex(16)},
-    {NAMED(MPI_COMPLEX32), Scalar::none, complex(32)},
+    {NAMED(MPI_COMPLEX32), Scalar::complex128, complex(32)},
+
+    {NAMED(MPIX_C_FLOAT16), Scalar::float16, real(2)},
+    {NAMED(MPIX_BFLOAT16), Scalar::bfloat16, real(2)},
 };
 
 const Pair pairs[] = {

@@ -8,8 +8,8 @@ enum class Scalar {
   // clang-format off
   int8, int16, int32, int64, int128,
   uint8, uint16, uint32, uint64,
-  float32, float64, long_double,
-  complex32, complex64, complex_long_double,
+  float16, bfloat16, float32, float64, float128, long_double,
+  complex16, complex32, complex64, complex128, complex_long_double,
   logical8, logical16, logical32, logical64, logical128,
   byte,
   float_int, double_int, long_int, int_int, short_int, long_double_int, float_float, double_double,

@@ -1,12 +1,12 @@
 // How the ranks of a communicator are addressed.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <unordered_set>
 
-#include "protocols/operations.hpp"
+#include "protocols/tagged/operations.hpp"
 
 namespace verbatim::objects {
 
@@ -34,23 +34,20 @@ constexpr protocols::Context context_of(ContextNumber number, Space space) {
   return protocols::Context{static_cast<std::uint32_t>(number) << space_bits | static_cast<std::uint32_t>(space)};
 }
 
-struct Member {
-  PeerId peer;
-  ContextNumber context;
-};
-
 /// Ranks with which this one exchanges messages in one space.
 struct Team {
-  std::span<const Member> members;
-  int rank;  ///< This rank's own, which in an intercommunicator is not among `members`.
-  ContextNumber own_context;
-  Space space;
+  const PeerId* peers = nullptr;
+  const ContextNumber* contexts = nullptr;
+  int members = 0;
+  int context_mask = 0;  ///< 0 if all members have the first of `contexts`, and otherwise all ones.
+  int rank = 0;          ///< This rank's own, which in an intercommunicator is not among the members.
+  ContextNumber own_context{};
+  Space space{};
 
-  int size() const { return static_cast<int>(members.size()); }
-  Selector to(int member, int tag) const {
-    return {context_of(members[member].context, space), members[member].peer, tag};
-  }
-  Selector from(int member, int tag) const { return {context_of(own_context, space), members[member].peer, tag}; }
+  int size() const { return members; }
+  ContextNumber context(int member) const { return contexts[static_cast<unsigned>(member & context_mask)]; }
+  Selector to(int member, int tag) const { return {context_of(context(member), space), peers[member], tag}; }
+  Selector from(int member, int tag) const { return {context_of(own_context, space), peers[member], tag}; }
   Selector from_any(int tag) const { return {context_of(own_context, space), protocols::any_peer, tag}; }
 };
 
@@ -67,6 +64,8 @@ class ContextNumbers {
     } while (!in_use_.insert(ContextNumber{next_}).second);
     return ContextNumber{next_};
   }
+  /// Ranks that have all caught up with the highest number will pick the same one next, which takes no table to note.
+  void catch_up_with(ContextNumber number) { next_ = std::max(next_, static_cast<std::uint32_t>(number)); }
   void give_back(ContextNumber number) { in_use_.erase(number); }
 
  private:

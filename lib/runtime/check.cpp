@@ -65,7 +65,7 @@ void Check::on_send(protocols::Send& send) {
 }
 
 void Check::verify_unchanged(const protocols::Send& send) {
-  if (checksum_of(send.callers_buffer()) == send.checksum || !changed_sends_.insert(&send).second) return;
+  if (checksum_of(send.buffer) == send.checksum || !changed_sends_.insert(&send).second) return;
   report(text_of("the buffer changed in flight under ", naming_.describe(send, Side::sender),
                  "; leave it alone until a wait or a test has completed the send"));
 }
@@ -75,7 +75,7 @@ void Check::on_receive(const protocols::Receive& receive) {
   const Range span = receive.buffer.footprint();
   for (auto other = receives_.lower_bound({span.address - std::min(span.address, widest_), nullptr});
        other != receives_.end() && other->first < end_of(span); ++other) {
-    const Buffer& buffer = other->second->callers_buffer();
+    const Buffer& buffer = other->second->buffer;
     if (end_of(buffer.footprint()) <= span.address || !share_a_byte(buffer, receive.buffer)) continue;
     report(text_of("two pending receives overlap: ", naming_.describe(*other->second, Side::receiver), ", and ",
                    naming_.describe(receive, Side::receiver), "; give each its own memory"));
@@ -93,7 +93,7 @@ void Check::on_received(const protocols::Receive& receive) {
 }
 
 void Check::forget(const protocols::Operation& receive) {
-  if (receive.buffer.size() > 0) receives_.erase({receive.callers_buffer().footprint().address, &receive});
+  if (receive.buffer.size() > 0) receives_.erase({receive.buffer.footprint().address, &receive});
 }
 
 void Check::report(const std::string& fault) {

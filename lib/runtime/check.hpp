@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "lib/runtime/naming.hpp"
-#include "protocols/observer.hpp"
+#include "protocols/tagged/observer.hpp"
 
 namespace verbatim::runtime {
 

@@ -1,6 +1,7 @@
 #include "lib/runtime/collective.hpp"
 
 #include "lib/objects/error.hpp"
+#include "lib/runtime/teams.hpp"
 
 namespace verbatim::runtime {
 
@@ -10,12 +11,6 @@ void check_sizes(const collectives::Schedule& schedule) {
   if (!mismatch || mismatch->actual < mismatch->expected) return;
   objects::fail(MPI_ERR_TRUNCATE, mismatch->actual, " bytes came where this rank's counts and types describe ",
                 mismatch->expected, "; the ranks must agree on the size of each block");
-}
-
-Task::Outcome CollectiveTask::advance(Process& process) {
-  const std::size_t before = schedule->steps_taken();
-  if (schedule->advance(*process.engine)) return Outcome::finished;
-  return schedule->steps_taken() == before ? Outcome::stuck : Outcome::moved;
 }
 
 void CollectiveTask::check_free() const {
@@ -28,13 +23,19 @@ void CollectiveTask::report(MPI_Status* status) {
   check_sizes(*schedule);
 }
 
-std::span<const int> hosts_of(Process& process, objects::Communicator& communicator) {
-  if (process.fabric->spans_hosts() && communicator.hosts.empty()) {
-    for (const objects::Member& member : communicator.locals().members) {
-      communicator.hosts.push_back(process.launcher->host_of(static_cast<int>(member.peer)));
-    }
+void drain(Process& process, objects::Communicator& communicator) {
+  process.progress.wait_until([&] {
+    process.requests.orphans.dispose_of_idle(process);
+    return !process.requests.orphans.has_any_on(communicator);
+  });
+  const BorrowedSchedule schedule(process);
+  schedule->set_tag(communicator.next_collective_tag(true));
+  if (communicator.is_inter()) {
+    collectives::barrier(*schedule, sides_of(communicator));
+  } else {
+    collectives::barrier(*schedule, team_without_board(process, communicator));
   }
-  return communicator.hosts;
+  run_to_the_end(process, *schedule);
 }
 
 }  // namespace verbatim::runtime

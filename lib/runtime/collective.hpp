@@ -13,11 +13,11 @@ namespace verbatim::runtime {
 class BorrowedSchedule {
  public:
   explicit BorrowedSchedule(Process& process) : process_(process) {
-    if (process.spare_schedules.empty()) {
+    if (process.requests.spare_schedules.empty()) {
       schedule_ = std::make_unique<collectives::Schedule>();
     } else {
-      schedule_ = std::move(process.spare_schedules.back());
-      process.spare_schedules.pop_back();
+      schedule_ = std::move(process.requests.spare_schedules.back());
+      process.requests.spare_schedules.pop_back();
     }
   }
   BorrowedSchedule(const BorrowedSchedule&) = delete;
@@ -25,7 +25,8 @@ class BorrowedSchedule {
   ~BorrowedSchedule() {
     constexpr std::size_t most_spares = 4;
     schedule_->clear();
-    if (process_.spare_schedules.size() < most_spares) process_.spare_schedules.push_back(std::move(schedule_));
+    if (process_.requests.spare_schedules.size() < most_spares)
+      process_.requests.spare_schedules.push_back(std::move(schedule_));
   }
 
   collectives::Schedule& operator*() const { return *schedule_; }
@@ -40,22 +41,23 @@ class BorrowedSchedule {
 void check_sizes(const collectives::Schedule& schedule);
 
 inline void run_to_the_end(Process& process, collectives::Schedule& schedule) {
-  const protocols::Engine::InLockstep lockstep(*process.engine);
+  const protocols::Engine::InLockstep lockstep(process.engine());
   schedule.rewind();
-  process.wait_until([&] { return schedule.advance(*process.engine); });
+  process.progress.wait_until([&] { return schedule.advance(process.engine()); });
   if (schedule.mismatch()) [[unlikely]]
     check_sizes(schedule);
 }
 
 class CollectiveTask : public Task {
  public:
-  explicit CollectiveTask(Process& process) : schedule(process) {}
+  explicit CollectiveTask(Process& process) : schedule(process) { schedule->set_waiter(*this); }
 
   void start(Process& process) override {
     schedule->rewind();
-    process.launch(*this);
+    process.progress.launch(*this);
   }
-  Outcome advance(Process& process) override;
+  bool advance(Process& process) override { return schedule->advance(process.engine()); }
+  bool calls_the_program() const override { return schedule->has_user_operator(); }
   void check_free() const override;
   void report(MPI_Status* status) override;
 
@@ -66,7 +68,7 @@ inline collectives::Sides sides_of(const objects::Communicator& intercommunicato
   return {intercommunicator.locals(), intercommunicator.targets(objects::Space::collective)};
 }
 
-/// The host of each rank, or nothing if the job has only one.
-std::span<const int> hosts_of(Process& process, objects::Communicator& communicator);
+/// Waits until all ranks have called it, and have finished the requests that they freed on the communicator.
+void drain(Process& process, objects::Communicator& communicator);
 
 }  // namespace verbatim::runtime

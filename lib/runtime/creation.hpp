@@ -29,7 +29,7 @@ objects::Topology distribute_edges(Process& process, objects::Communicator& pare
                                    bool is_weighted);
 
 /// What each rank tells the others of a communicator that they are making.
-struct Ballot {
+struct Vote {
   objects::ContextNumber context;
   int colour = 0;
   int key = 0;
@@ -44,7 +44,7 @@ class Duplication final : public CollectiveTask {
   NewCommunicator copy;
 
  private:
-  std::vector<Ballot> ballots_;
+  std::vector<Vote> votes_;
 };
 
 }  // namespace verbatim::runtime

@@ -2,7 +2,8 @@
 
 #include "lib/objects/communicator.hpp"
 #include "lib/objects/datatype.hpp"
-#include "protocols/operations.hpp"
+#include "lib/objects/error.hpp"
+#include "protocols/tagged/operations.hpp"
 
 namespace verbatim::runtime {
 
@@ -16,6 +17,11 @@ struct Endpoint {
 
   /// The type if the buffer uses its layout, which must then outlive the operation.
   objects::Datatype* type_to_hold() const { return buffer.is_contiguous() ? nullptr : type; }
+
+  protocols::Bytes make_room_for_copy() const {
+    return objects::with_memory_for("a copy of the message",
+                                    [&] { return std::make_unique_for_overwrite<std::byte[]>(buffer.size()); });
+  }
 
   void prepare(protocols::Send& send) const {
     send.selector = selector;

@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "lib/system/errors.hpp"
-#include "lib/system/host_memory.hpp"
 #include "lib/transport/shm/shm.hpp"
 #include "lib/transport/tcp/tcp.hpp"
 #include "lib/transport/verbs/verbs.hpp"
@@ -27,13 +26,13 @@ std::unique_ptr<protocols::Transport> open_network(const system::Settings& setti
 
 }  // namespace
 
-Fabric::Fabric(const system::Settings& settings, system::Launcher& launcher)
-    : launcher_(launcher), spans_hosts_(std::ssize(system::ranks_on_this_host(launcher)) < launcher.size()) {
+Fabric::Fabric(const system::Settings& settings, system::Launcher& launcher, std::optional<system::HostMemory>& host)
+    : launcher_(launcher), spans_hosts_(host && std::ssize(host->ranks()) < launcher.size()) {
   if (settings.transport == TransportKind::shm && spans_hosts_) {
     throw std::runtime_error("VERBATIM_TRANSPORT is shm, but the job spans several hosts; set it to auto");
   }
   const bool network_is_named = settings.transport && settings.transport != TransportKind::shm;
-  if (!network_is_named && launcher.size() > 1) shared_memory_ = transport::open_shm(settings, launcher);
+  if (!network_is_named && host) shared_memory_ = transport::open_shm(settings, launcher, *host);
   if (network_is_named || spans_hosts_) network_ = open_network(settings, launcher);
   for (protocols::Transport* transport : {shared_memory_.get(), network_.get()}) {
     if (transport) transports_.push_back(transport);

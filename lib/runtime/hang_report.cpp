@@ -1,11 +1,14 @@
 #include "lib/runtime/hang_report.hpp"
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "lib/collectives/host/board.hpp"
 #include "lib/objects/error.hpp"
 #include "lib/runtime/naming.hpp"
 #include "lib/runtime/process.hpp"
+#include "lib/runtime/window_report.hpp"
 #include "lib/system/errors.hpp"
 
 namespace verbatim::runtime {
@@ -40,13 +43,19 @@ std::string who(const Process& process) {
 
 Lines list_arrivals(const Process& process, Naming& naming, std::string_view label) {
   Lines lines(label);
-  for (const Arrival& arrival : process.engine->matcher().arrivals()) {
+  for (const Arrival& arrival : process.engine().matcher().arrivals()) {
     lines.add([&] {
       return text_of("a message of ", arrival.message.size, " bytes ",
                      naming.describe(arrival.selector, Side::receiver));
     });
   }
   return lines;
+}
+
+std::string over_budget(std::string_view sender, std::string_view receiver) {
+  return text_of(sender, " has sent ", receiver,
+                 " all the unexpected messages that it may, so even its small sends wait for their receives. Receive "
+                 "those sooner, or raise VERBATIM_UNEXPECTED_BUDGET");
 }
 
 /// Notes a message that would match but for one of its tag, its source and its communicator.
@@ -84,30 +93,48 @@ void note_missed_collective(const Selector& came, Naming& naming, Lines& misses)
 void report_hang(const Process& process, std::string_view occasion) {
   Naming naming(process.handles);
   Lines pending("pending");
+  Lines budget("over budget");
   std::vector<Selector> unmatched;
   if (process.unanswered_probe) {
     pending.add(
         [&] { return "the last probe, for a message " + naming.describe(*process.unanswered_probe, Side::receiver); });
     unmatched.push_back(*process.unanswered_probe);
   }
-  process.engine->for_each_pending([&](const protocols::Operation& operation, Side side) {
+  process.engine().for_each_pending([&](const protocols::Operation& operation, Side side) {
     const bool is_receive = side == Side::receiver;
     const bool is_posted =
         is_receive && protocols::Matcher::is_posted(static_cast<const protocols::Receive&>(operation));
     pending.add(
         [&] { return naming.describe(operation, side) + (is_receive && !is_posted ? ", matched and under way" : ""); });
+    if (!is_receive && static_cast<const protocols::Send&>(operation).is_over_budget && budget.empty()) {
+      budget.add([&] { return over_budget("this rank", naming.peer_text(operation.selector, side)); });
+    }
     if (is_posted && unmatched.size() < Lines::most) unmatched.push_back(operation.selector);
   });
+  for (const std::string& wait : describe_window_waits(process.handles)) pending.add([&] { return wait; });
+  if (process.job->arena) {
+    for (const collectives::host::Board& board : process.job->arena->waiting_boards) {
+      pending.add([&] { return "a step in shared memory " + naming.describe(board.awaited(), Side::receiver); });
+    }
+  }
+
+  // The message that is wanted from such a sender is probably behind the one that it is stuck on.
+  std::set<protocols::PeerId> held_up;
+  for (const Arrival& arrival : process.engine().matcher().arrivals()) {
+    if (!arrival.is_over_budget || !held_up.insert(arrival.selector.peer).second) continue;
+    budget.add([&] { return over_budget(naming.peer_text(arrival.selector, Side::receiver), "this rank"); });
+  }
 
   Lines misses("near miss");
-  for (const Arrival& arrival : process.engine->matcher().arrivals()) {
+  for (const Arrival& arrival : process.engine().matcher().arrivals()) {
+    if (held_up.contains(arrival.selector.peer)) continue;
     for (const Selector& wanted : unmatched) note_near_miss(wanted, arrival.selector, naming, misses);
     note_missed_collective(arrival.selector, naming, misses);
   }
   // One write keeps the lines of a rank together.
   system::warn(text_of(who(process), " is in ", process.current_call, " ", occasion,
                        pending.empty() ? ", with no send or receive pending" : pending.text(),
-                       list_arrivals(process, naming, "unexpected").text(), misses.text()));
+                       list_arrivals(process, naming, "unexpected").text(), budget.text(), misses.text()));
 }
 
 void report_unreceived(const Process& process) {

@@ -1,21 +1,27 @@
 #include "lib/runtime/messages.hpp"
 
 #include "lib/objects/error.hpp"
+#include "lib/system/clock.hpp"
 
 namespace verbatim::runtime {
 
 using objects::fail;
 
 void send_buffered(Process& process, const Endpoint& to) {
-  auto attached = process.send_buffers.find(to.communicator);
-  if (attached == process.send_buffers.end()) attached = process.send_buffers.find(nullptr);
-  if (attached == process.send_buffers.end())
-    fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
-  SendBuffer& buffer = *attached->second;
-  do {
-    if (buffer.try_send(*process.engine, to)) return;
-  } while (process.progress());
-  fail(MPI_ERR_BUFFER, "the attached buffer of ", buffer.size(), " bytes has no room for a message of ",
+  const auto& buffers = process.requests.send_buffers;
+  auto attached = buffers.find(to.communicator);
+  if (attached == buffers.end()) attached = buffers.find(to.communicator->session.get());
+  if (attached == buffers.end()) attached = buffers.find(nullptr);
+  if (attached == buffers.end()) fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
+  const std::shared_ptr<SendBuffer> buffer = attached->second;
+  if (buffer->try_send(*process.job, to)) return;
+  // The program may have learnt that a message was received before the word of it has come here.
+  bool is_sent = false;
+  const std::int64_t deadline = system::now_nanoseconds() + (to.buffer.size() > buffer->size() ? 0 : 1'000'000'000);
+  process.progress.wait_until(
+      [&] { return (is_sent = buffer->try_send(*process.job, to)) || system::now_nanoseconds() >= deadline; });
+  if (is_sent) return;
+  fail(MPI_ERR_BUFFER, "the attached buffer of ", buffer->size(), " bytes has no room for a message of ",
        to.buffer.size(), "; attach a larger one, or MPI_BUFFER_AUTOMATIC");
 }
 
@@ -24,8 +30,8 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode) {
   protocols::Send send;
   to.prepare(send);
   send.synchronous = mode == SendMode::synchronous;
-  process.engine->start(send);
-  process.wait_until([&] { return send.done; });
+  process.engine().start(send);
+  process.progress.wait_until([&] { return send.done; });
 }
 
 void fail_truncated(const protocols::Receive& receive) {
@@ -42,16 +48,17 @@ void check_whole_elements(const protocols::Receive& receive, const objects::Data
 SendReceive::SendReceive(Process& process, Endpoint to, const Endpoint& from, bool replaces)
     : send_type_(to.type_to_hold()), receive_type_(from.type_to_hold()) {
   communicator = *to.communicator;
+  send_.waiter = receive_.waiter = this;
   send_.done = try_finish_send_at_once(process, to, SendMode::standard);
   if (!send_.done && replaces) {
-    copy_ = std::make_unique_for_overwrite<std::byte[]>(to.buffer.size());
+    copy_ = to.make_room_for_copy();
     to.buffer.pack(0, {copy_.get(), to.buffer.size()});
     to.buffer = {copy_.get(), to.buffer.size()};
   }
   start_receive(process, receive_, from);
   if (send_.done) return;
   to.prepare(send_);
-  process.engine->start(send_);
+  process.engine().start(send_);
 }
 
 }  // namespace verbatim::runtime

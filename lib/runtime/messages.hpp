@@ -25,12 +25,12 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
   receive.buffer = from.buffer.slice(0, from.buffer.size());
   if (from.is_null) [[unlikely]] {
     receive.message = message_from_null;
-    receive.done = true;
     receive.cancelled = false;
+    receive.complete();
   } else if (matched) {
-    process.engine->start(receive, *matched);
+    process.engine().start(receive, *matched);
   } else {
-    process.engine->start(receive);
+    process.engine().start(receive);
   }
 }
 
@@ -48,7 +48,7 @@ inline void report(const protocols::Receive& receive, const objects::Ref<objects
     check_whole_elements(receive, *held);
 }
 
-/// A request for one send or receive. Once disposed of, it waits among the rank's spares with its handle.
+/// A request for one send or receive. Once disposed of, it waits among the rank's spares.
 template <class Derived, class Operation>
 class MessageRequest : public Request {
  public:
@@ -73,14 +73,14 @@ class MessageRequest : public Request {
     is_active = false;
   }
 
-  void cancel(Process& process) final { process.engine->cancel(operation); }
+  void cancel(Process& process) final { process.engine().cancel(operation); }
 
   void dispose(Process& process) final {
     set_kind(objects::Kind::none);
+    process.handles.renumber(*this);
     is_persistent = false;
     communicator = {};
     type_ = {};
-    operation.whole.reset();
     Derived::spares(process).push_back(static_cast<Derived*>(this));
   }
 
@@ -100,13 +100,13 @@ class MessageRequest : public Request {
 
 class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
  public:
-  static std::vector<SendRequest*>& spares(Process& process) { return process.spare_sends; }
+  static std::vector<SendRequest*>& spares(Process& process) { return process.requests.spare_sends; }
 
   void begin(Process& process, const Endpoint& to) {
     to.prepare(operation);
     operation.synchronous = mode == SendMode::synchronous;
-    check_ = process.check.get();
-    process.engine->start(operation);
+    check_ = process.job->check.get();
+    process.engine().start(operation);
   }
   void start(Process& process) override {
     operation.cancelled = false;
@@ -128,7 +128,7 @@ class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
 
 class ReceiveRequest final : public MessageRequest<ReceiveRequest, protocols::Receive> {
  public:
-  static std::vector<ReceiveRequest*>& spares(Process& process) { return process.spare_receives; }
+  static std::vector<ReceiveRequest*>& spares(Process& process) { return process.requests.spare_receives; }
 
   void start(Process& process) override { start_receive(process, operation, endpoint_); }
   void report(MPI_Status* status) override { runtime::report(operation, type_, status); }
@@ -149,7 +149,7 @@ class SendReceive final : public Task {
  public:
   SendReceive(Process& process, Endpoint to, const Endpoint& from, bool replaces);
 
-  Outcome advance(Process& /*process*/) override { return has_ended() ? Outcome::finished : Outcome::stuck; }
+  bool advance(Process& /*process*/) override { return has_ended(); }
   bool has_ended() const { return send_.done && receive_.done; }
   void report(MPI_Status* status) override { runtime::report(receive_, receive_type_, status); }
 
@@ -176,7 +176,7 @@ inline bool try_finish_send_at_once(Process& process, const Endpoint& to, SendMo
     return true;
   if (mode == SendMode::buffered) send_buffered(process, to);
   if (mode != SendMode::standard) return mode == SendMode::buffered;
-  return process.engine->try_send_short(to.selector, to.communicator->rank(), to.buffer);
+  return process.engine().try_send_short(to.selector, to.communicator->rank(), to.buffer);
 }
 
 }  // namespace verbatim::runtime

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "lib/objects/communicator.hpp"
-#include "protocols/selection.hpp"
+#include "protocols/tagged/selection.hpp"
 
 namespace verbatim::runtime {
 

@@ -22,61 +22,60 @@ void Partitioned::check_free() const {
 
 PartitionedSend::PartitionedSend(Process& process, const Endpoint& to, int rank, int partitions)
     : Partitioned(to, partitions), rank_(rank), sends_(partitions), is_ready_(partitions) {
+  announcement_.waiter = this;
   announcement_.done = to.is_null;
   if (to.is_null) return;
-  if (process.next_partition_tag > INT_MAX - partitions) process.next_partition_tag = 0;
-  set_up_ = {process.next_partition_tag, partitions, partition_size()};
-  process.next_partition_tag += partitions;
+  if (process.requests.next_partition_tag > INT_MAX - partitions) process.requests.next_partition_tag = 0;
+  set_up_ = {process.requests.next_partition_tag, partitions, partition_size()};
+  process.requests.next_partition_tag += partitions;
 
   to.prepare(announcement_);
   announcement_.selector = communicator->targets(Space::partition_set_up).to(rank, to.selector.tag);
   announcement_.buffer = {&set_up_, sizeof set_up_};
-  process.engine->start(announcement_);
+  process.engine().start(announcement_);
 }
 
 void PartitionedSend::start(Process& process) {
   for (protocols::Send& send : sends_) send.done = false;
   is_ready_.assign(is_ready_.size(), false);
   finished_ = 0;
-  process.launch(*this);
+  process.progress.launch(*this);
 }
 
 void PartitionedSend::mark_ready(Process& process, int partition) {
   is_ready_[partition] = true;
   protocols::Send& send = sends_[partition];
-  send.done = endpoint_.is_null;
-  if (send.done) return;
+  send.waiter = this;
+  if (endpoint_.is_null) return send.complete();
   endpoint_.prepare(send);
   send.selector = communicator->targets(Space::partition_data).to(rank_, set_up_.first_tag + partition);
   send.buffer = endpoint_.buffer.slice(partition * partition_size(), partition_size());
-  process.engine->start(send);
+  process.engine().start(send);
 }
 
-Task::Outcome PartitionedSend::advance(Process& /*process*/) {
-  return announcement_.done && are_all_done(sends_) ? Outcome::finished : Outcome::stuck;
-}
+bool PartitionedSend::advance(Process& /*process*/) { return announcement_.done && are_all_done(sends_); }
 
 PartitionedReceive::PartitionedReceive(Process& process, const Endpoint& from, int rank, int partitions)
     : Partitioned(from, partitions), rank_(rank) {
+  announcement_.waiter = this;
   announcement_.done = from.is_null;
   if (from.is_null) return;
   announcement_.selector = communicator->targets(Space::partition_set_up).from(rank, from.selector.tag);
   announcement_.buffer = {&set_up_, sizeof set_up_};
-  process.engine->start(announcement_);
+  process.engine().start(announcement_);
 }
 
 void PartitionedReceive::start(Process& process) {
   is_posted_ = false;
   finished_ = 0;
   // With the set-up in hand, the receives are adverted before this returns.
-  if (!announcement_.done) process.progress();
-  process.launch(*this);
+  if (!announcement_.done) process.progress.step();
+  process.progress.launch(*this);
 }
 
-Task::Outcome PartitionedReceive::advance(Process& process) {
-  if (!announcement_.done) return Outcome::stuck;
-  const bool posts_now = !std::exchange(is_posted_, true);
-  if (posts_now) {
+bool PartitionedReceive::advance(Process& process) {
+  if (!announcement_.done) return false;
+  if (!std::exchange(is_posted_, true)) {
     if (receives_.empty()) receives_ = std::vector<protocols::Receive>(set_up_.partitions);
     const std::size_t capacity = endpoint_.buffer.size();
     for (int partition = 0; partition < set_up_.partitions; ++partition) {
@@ -84,11 +83,11 @@ Task::Outcome PartitionedReceive::advance(Process& process) {
       const std::size_t start = std::min(capacity, partition * set_up_.partition_size);
       receive.selector = communicator->targets(Space::partition_data).from(rank_, set_up_.first_tag + partition);
       receive.buffer = endpoint_.buffer.slice(start, std::min(capacity - start, set_up_.partition_size));
-      process.engine->start(receive);
+      receive.waiter = this;
+      process.engine().start(receive);
     }
   }
-  if (are_all_done(receives_)) return Outcome::finished;
-  return posts_now ? Outcome::moved : Outcome::stuck;
+  return are_all_done(receives_);
 }
 
 bool PartitionedReceive::has_arrived(int partition) const {

@@ -50,7 +50,7 @@ class PartitionedSend final : public Partitioned {
   void start(Process& process) override;
   bool is_ready(int partition) const { return is_ready_[partition]; }
   void mark_ready(Process& process, int partition);
-  Outcome advance(Process& process) override;
+  bool advance(Process& process) override;
   bool is_idle() const override { return done && announcement_.done; }
 
  private:
@@ -66,7 +66,7 @@ class PartitionedReceive final : public Partitioned {
 
   void start(Process& process) override;
   bool has_arrived(int partition) const;
-  Outcome advance(Process& process) override;
+  bool advance(Process& process) override;
   bool is_idle() const override { return done && announcement_.done; }
   void report(MPI_Status* status) override;
 

@@ -1,4 +1,4 @@
-// All of a rank's state, and the loop that waits.
+// All of a rank's state. Each concern has a part of its own, and the lock guards them all.
 #pragma once
 
 #include <array>
@@ -11,140 +11,116 @@
 #include <thread>
 #include <vector>
 
-#include "lib/collectives/schedule.hpp"
 #include "lib/objects/communicator.hpp"
 #include "lib/objects/error_codes.hpp"
-#include "lib/runtime/fabric.hpp"
-#include "lib/runtime/hang_watch.hpp"
+#include "lib/runtime/background.hpp"
+#include "lib/runtime/job.hpp"
 #include "lib/runtime/lock.hpp"
-#include "lib/runtime/request.hpp"
-#include "lib/runtime/send_buffer.hpp"
+#include "lib/runtime/progress.hpp"
+#include "lib/runtime/requests.hpp"
 #include "lib/system/launcher.hpp"
-#include "protocols/engine.hpp"
 
 namespace verbatim::runtime {
 
-class Check;
-class Timeline;
-class SendRequest;
-class ReceiveRequest;
-
 enum class Stage : std::uint8_t { not_started, running, finished };
+
+/// What a Fortran binding has told the library about its compiler.
+struct FortranProperties {
+  std::optional<objects::Hints> info;
+  std::map<int, std::string> booleans;  ///< By size: the bytes of true, then those of false.
+};
 
 class Process {
  public:
-  /// Makes the objects that may be used before `start`.
+  /// Makes the objects that may be used before the job starts.
   Process();
   ~Process();
 
-  // start_up.cpp and shutdown.cpp
-  void start(int thread_level);
-  void finish();
+  // start_up.cpp and shutdown.cpp. The world model and all sessions share one job, which the first of them starts.
+  // Ending it takes all ranks, and none can tell whether another will open a session again. So once any rank has
+  // opened one, the job lasts until exit. Otherwise it ends with the world model.
+  void open_world(int level);
+  void close_world();
+  void open_session(int level);
+  void close_session(const objects::Session& session);
+  /// Those that a job would start with now: the environment's, and over them what a tool has written.
+  system::Settings coming_settings() const;
   /// Prints the message with this rank's number and host, and ends the job.
   [[noreturn]] void abort(int exit_status, std::string_view message);
 
-  // waiting.cpp
-  /// Does what can be done without waiting. Returns whether anything happened.
-  bool progress() {
-    const bool happened = engine->progress();
-    busy_rounds_ += happened;
-    return tasks_.empty() ? happened : advance_tasks() || happened;
+  protocols::Engine& engine() { return job->engine; }
+  const protocols::Engine& engine() const { return job->engine; }
+  /// From `plain_sizes`, or 0 for any other handle.
+  [[gnu::always_inline]] std::size_t plain_size_of(MPI_Datatype type) const {
+    const auto index = reinterpret_cast<std::uintptr_t>(type) - reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL);
+    return index < plain_sizes.size() ? plain_sizes[index] : 0;
+  }
+  /// Comes at the end of each call while the job runs.
+  void leave_call() {
+    if (job->worker.has_obligations() && background) [[unlikely]]
+      background->hand_over();
   }
 
-  template <class Condition>
-  void wait_until(Condition condition) {
-    Idleness idleness;
-    while (!condition()) {
-      if (progress()) {
-        idleness = {};
-        if (lock.is_wanted()) [[unlikely]]
-          give_way();
-      } else if (++idleness.rounds >= rounds_before_relaxing_) {
-        relax(idleness);
-      }
-    }
-  }
-
-  /// For calls that test and return. A program may spin on them, so on a crowded host they make way.
-  void progress_once() {
-    if (progress()) return;
-    watch_for_hang();
-    if (yields_at_once_) give_way();
-  }
-
-  /// Runs the task's first steps now, and the rest as the rank makes progress.
-  void launch(Task& task);
-  /// Takes over a request that the program has freed, and disposes of it once it is idle.
-  void adopt(Request& request);
-
+  /// Running while the world model or any session is open.
   std::atomic<Stage> stage = Stage::not_started;
+  std::atomic<Stage> world_stage = Stage::not_started;
   Lock lock;
+  /// The highest that has been granted since `stage` became running.
+  std::atomic<int> thread_level = MPI_THREAD_SINGLE;
+  int world_thread_level = MPI_THREAD_SINGLE;
+  std::thread::id main_thread;
+  system::Settings settings;
+  std::unique_ptr<system::Launcher> launcher;
+
+  // Objects
   objects::Handles handles;
-  std::optional<protocols::Engine> engine;
-  /// The sizes of the predefined types that have no gaps, counted from `MPI_DATATYPE_NULL`. They are set only while MPI
-  /// runs without the lock, so one look tells a send that it may take the shortest way.
+  /// The sizes of the predefined types that have no gaps, counted from `MPI_DATATYPE_NULL`. They are set only while
+  /// `stage` is running, so one look tells a send that it may take the shortest way.
   std::array<std::uint8_t, 256> plain_sizes{};
+  objects::ContextNumbers contexts;
+  /// They come with the first job, but have their handles only while the world model is open.
+  objects::Communicator* world = nullptr;
+  objects::Communicator* self = nullptr;
+  objects::ErrorCodes error_codes;
+  std::map<int, int> predefined_attributes;
+  FortranProperties fortran;
+
+  // For the tool interface
+  int tool_interface_users = 0;
+  std::map<const system::SettingDeclaration*, std::string> written_settings;
+  /// What each of `counters()` came to in the jobs that have ended.
+  std::vector<std::uint64_t> past_counts;
+
+  // Communication
+  std::optional<Job> job;
+  Requests requests;
+  Progress progress{*this, lock};
+  std::unique_ptr<Background> background;
+
+  // For the hang report
   /// The function that the thread which holds the lock called last.
   const char* current_call = "";
   /// What the last probe looked for, unless it found it.
   std::optional<protocols::Selector> unanswered_probe;
 
-  std::vector<SendRequest*> spare_sends;
-  std::vector<ReceiveRequest*> spare_receives;
-  /// Stands for every send that was over by the time that it had started.
-  MPI_Request finished_send = MPI_REQUEST_NULL;
-  std::vector<std::unique_ptr<collectives::Schedule>> spare_schedules;
-
-  system::Settings settings;
-  std::unique_ptr<system::Launcher> launcher;
-  std::optional<Fabric> fabric;
-  std::unique_ptr<Check> check;
-  std::unique_ptr<Timeline> timeline;
-  int thread_level = MPI_THREAD_SINGLE;
-  std::thread::id main_thread;
-
-  objects::ContextNumbers contexts;
-  objects::Communicator* world = nullptr;
-  objects::Communicator* self = nullptr;
-  objects::ErrorCodes error_codes;
-  /// Set just before throwing an error that belongs to a communicator which is not among the call's arguments.
-  objects::Ref<objects::Communicator> blamed;
-  /// The attached buffers, by communicator. The process's own is under null.
-  std::map<const objects::Communicator*, std::shared_ptr<SendBuffer>> send_buffers;
-  int next_partition_tag = 0;
-  std::map<int, int> predefined_attributes;
-  /// What a Fortran binding has told the library about its compiler.
-  std::optional<objects::Hints> fortran_info;
-  std::map<int, std::string> fortran_booleans;  ///< By size: the bytes of true, then those of false.
-  int tool_interface_users = 0;
-
  private:
-  struct Idleness {
-    unsigned rounds = 0;
-    std::int64_t since = 0;
-  };
-  bool advance_tasks();
-  void relax(Idleness& idleness);
-  void give_way();
-  void let_threads_in(auto action);
-  void watch_for_hang() {
-    if (hang_watch_.is_on()) look_for_hang();
-  }
-  void look_for_hang();
-  void sleep(std::int64_t nanoseconds);
-  void dispose_of_idle_orphans();
+  void open(int level);
+  void start_job();
   void make_predefined_communicators();
+  void prepare_for_forks();
 
-  protocols::List<Task> tasks_;
-  bool is_advancing_tasks_ = false;
-  bool is_crowded_ = false;
-  bool yields_at_once_ = false;
-  bool has_sleeper_ = false;
-  unsigned rounds_before_relaxing_ = 1;
-  std::uint64_t busy_rounds_ = 0;
-  HangWatch hang_watch_;
-  std::vector<Request*> orphans_;
-  std::size_t orphans_at_next_sweep_ = 0;
+  bool settle(bool wants_job = false);
+  void end_job();
+  void refuse_calls();
+  void end_job_at_exit();
+
+  int open_sessions_ = 0;
+  bool has_opened_session_ = false;
+  /// Whether this rank has told the others that it no longer needs the job.
+  bool is_leaving_ = false;
+  bool has_left_launcher_ = false;
+  bool has_exit_handler_ = false;
+  pid_t starter_ = 0;  ///< Tells this rank from a child that it has forked.
 };
 
 }  // namespace verbatim::runtime

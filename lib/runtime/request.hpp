@@ -3,9 +3,11 @@
 
 #include "include/mpi.h"
 #include "lib/objects/communicator.hpp"
+#include "lib/objects/error.hpp"
 #include "lib/objects/object.hpp"
 #include "lib/runtime/status.hpp"
-#include "protocols/list.hpp"
+#include "protocols/worker/completion.hpp"
+#include "protocols/worker/list.hpp"
 
 namespace verbatim::runtime {
 
@@ -26,7 +28,9 @@ class Request : public objects::Object {
   /// Starts a persistent request's next round.
   virtual void start(Process& /*process*/) {}
   /// Throws unless the request is of a kind that can be cancelled.
-  virtual void cancel(Process& process);
+  virtual void cancel(Process& /*process*/) {
+    objects::fail(MPI_ERR_REQUEST, "request is of a kind that cannot be cancelled; wait for it instead");
+  }
   /// Throws unless the program may free it now.
   virtual void check_free() const {}
   /// Fills in the status of a request that is done, and throws its error if it had one.
@@ -44,15 +48,26 @@ class Request : public objects::Object {
   const bool* done_;
 };
 
-/// A request of several steps, which the rank advances whenever it makes progress.
-class Task : public Request, public protocols::Link<Task> {
+class Tasks;
+
+/// A request of several steps. It is the waiter of its operations, and is advanced only after one has woken it.
+class Task : public Request, public protocols::Link<Task>, public protocols::Waiter {
  public:
   Task() : Request(done) {}
 
-  enum class Outcome { stuck, moved, finished };
-  virtual Outcome advance(Process& process) = 0;
+  /// Takes the steps that it can. Returns whether it has finished.
+  virtual bool advance(Process& process) = 0;
+  /// Whether a step may run a callback of the program's.
+  virtual bool calls_the_program() const { return false; }
+  void wake() final {
+    if (!done && !protocols::List<Task>::is_member(*this)) woken_->push_back(*this);
+  }
 
   bool done = true;
+
+ private:
+  friend class Tasks;
+  protocols::List<Task>* woken_ = nullptr;
 };
 
 }  // namespace verbatim::runtime

@@ -1,48 +1,57 @@
 #include "lib/runtime/send_buffer.hpp"
 
-#include <algorithm>
-
 namespace verbatim::runtime {
 
-bool SendBuffer::try_send(protocols::Engine& engine, const Endpoint& to) {
+bool SendBuffer::try_send(Job& job, const Endpoint& to) {
   const std::size_t size = to.buffer.size();
   const bool is_automatic = address_ == MPI_BUFFER_AUTOMATIC;
-  const auto end_of_last = [&] { return copies_.empty() ? 0 : copies_.back().offset + copies_.back().size; };
-  if (is_automatic ? copies_.size() >= copies_at_next_reclaim_ : size > size_ - end_of_last()) reclaim();
+  if (!is_automatic && size > size_ - used_) return false;
 
-  // After the last copy if that fits, and otherwise in the first gap that does.
-  auto before = copies_.end();
-  std::size_t offset = end_of_last();
-  if (!is_automatic && size > size_ - offset) {
-    offset = 0;
-    for (before = copies_.begin(); before != copies_.end() && size > before->offset - offset; ++before) {
-      offset = before->offset + before->size;
-    }
-    if (before == copies_.end()) return false;
-  }
-
-  Copy& copy = *copies_.emplace(before);
+  const std::optional<std::size_t> gap = is_automatic ? std::nullopt : find_gap(size);
+  protocols::Bytes heap = gap ? nullptr : to.make_room_for_copy();
+  std::byte* packed = gap ? static_cast<std::byte*>(address_) + *gap : heap.get();
+  if (spares_.empty()) spares_.emplace_back();
+  Copy& copy = spares_.front();
+  copy.place = spares_.begin();
+  std::list<Copy>& copies = gap ? queued_ : on_heap_;
+  copies.splice(copies.end(), spares_, copy.place);
+  copy.buffer = this;
+  copy.worker = &job.worker;
   copy.number = messages_++;
-  copy.offset = offset;
+  copy.offset = gap;
   copy.size = size;
-  if (is_automatic) copy.automatic = std::make_unique_for_overwrite<std::byte[]>(size);
-  std::byte* packed = is_automatic ? copy.automatic.get() : static_cast<std::byte*>(address_) + offset;
+  copy.heap = std::move(heap);
+  used_ += size;
   to.buffer.pack(0, {packed, size});
   to.prepare(copy.send);
   copy.send.buffer = {packed, size};
-  engine.start(copy.send);
-  if (copy.send.done) copies_.erase(std::prev(before));
+  copy.send.waiter = &copy;
+  job.worker.add_obligation();
+  job.engine.start(copy.send);
   return true;
 }
 
-bool SendBuffer::has_sent(std::uint64_t messages) {
-  reclaim();
-  return std::ranges::none_of(copies_, [&](const Copy& copy) { return copy.number < messages; });
+void SendBuffer::Copy::wake() {
+  worker->drop_obligation();
+  heap.reset();
+  buffer->used_ -= size;
+  buffer->spares_.splice(buffer->spares_.begin(), offset ? buffer->queued_ : buffer->on_heap_, place);
+  for (protocols::Waiter* waiter : buffer->waiters) waiter->wake();
 }
 
-void SendBuffer::reclaim() {
-  copies_.remove_if([](const Copy& copy) { return copy.send.done; });
-  copies_at_next_reclaim_ = 2 * copies_.size();
+/// After the newest copy, or else at the start.
+std::optional<std::size_t> SendBuffer::find_gap(std::size_t size) const {
+  if (size == 0) return std::nullopt;
+  if (queued_.empty()) return 0;
+  const std::size_t head = *queued_.front().offset;
+  const std::size_t tail = *queued_.back().offset + queued_.back().size;
+  if (size <= (tail <= head ? head : size_) - tail) return tail;
+  return tail > head && size <= head ? std::optional<std::size_t>(0) : std::nullopt;
+}
+
+bool SendBuffer::has_sent(std::uint64_t messages) const {
+  return (queued_.empty() || queued_.front().number >= messages) &&
+         (on_heap_.empty() || on_heap_.front().number >= messages);
 }
 
 }  // namespace verbatim::runtime

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "include/mpi.h"
-#include "protocols/operations.hpp"
+#include "protocols/tagged/operations.hpp"
 
 namespace verbatim::runtime {
 

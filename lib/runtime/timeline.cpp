@@ -72,6 +72,14 @@ void Timeline::on_copy(const Operation& operation, protocols::Copy copy, std::si
                     member("message", open_.at(&operation).id), "}"));
 }
 
+void Timeline::on_window_call(std::string_view call, std::string_view window, int rank, std::int64_t bytes,
+                              std::int64_t began) {
+  add_event('X', call, began,
+            text_of(R"(,"cat":"window","dur":)", microseconds(now_nanoseconds() - began), R"(,"args":{"window":)",
+                    quoted_text(window), rank < 0 ? "" : text_of(R"(,"target":)", rank),
+                    bytes < 0 ? "" : text_of(R"(,"bytes":)", bytes), "}"));
+}
+
 void Timeline::on_transfer(const Operation& operation) {
   Open& open = open_.at(&operation);
   open.last_transfer = now_nanoseconds();

@@ -1,4 +1,4 @@
-// Writes each send and receive, with its phases, as events in Chrome's trace format.
+// Writes each send and receive, with its phases, and each call on a window, as events in Chrome's trace format.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 #include "lib/runtime/naming.hpp"
 #include "lib/runtime/trace_file.hpp"
-#include "protocols/observer.hpp"
+#include "protocols/tagged/observer.hpp"
 
 namespace verbatim::runtime {
 
@@ -19,6 +19,9 @@ class Timeline final : public protocols::Observer {
   Timeline(const std::string& path, const objects::Handles& handles, system::Launcher& launcher);
   void finish() { file_.close(); }
   void flush() { file_.flush(); }
+
+  /// A call on a window, which has just ended. `rank` and `bytes` are left out if they are negative.
+  void on_window_call(std::string_view call, std::string_view window, int rank, std::int64_t bytes, std::int64_t began);
 
   void on_send(protocols::Send& send) override { begin(send, Side::sender); }
   void on_receive(const protocols::Receive& receive) override { begin(receive, Side::receiver); }

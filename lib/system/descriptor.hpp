@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <cstddef>
 #include <utility>
 
 namespace verbatim::system {
@@ -10,7 +12,9 @@ namespace verbatim::system {
 class Descriptor {
  public:
   Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
+  /// Moves a descriptor below 3 higher up, where a program that has closed a standard stream will not write to it. So
+  /// use only `get` from here on. If no higher number is free, it holds none and `errno` says so.
+  explicit Descriptor(int number);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     Descriptor taken(std::move(other));
@@ -27,5 +31,21 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// While it lives, no new descriptor takes the number of a closed standard stream, not even one that another library
+/// opens. Reading or writing such a stream fails as it did before.
+class StandardStreamGuard {
+ public:
+  StandardStreamGuard();
+  StandardStreamGuard(const StandardStreamGuard&) = delete;
+  StandardStreamGuard& operator=(const StandardStreamGuard&) = delete;
+  ~StandardStreamGuard();
+
+ private:
+  std::array<bool, STDERR_FILENO + 1> is_held_{};
+};
+
+/// Raises the soft limit on open files by so many, or as far as the hard limit allows.
+void allow_more_descriptors(std::size_t count);
 
 }  // namespace verbatim::system

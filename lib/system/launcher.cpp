@@ -9,7 +9,9 @@
 #include <stdexcept>
 
 #include "lib/system/errors.hpp"
+#include "lib/system/launcher_signs.hpp"
 #include "lib/system/pmi_client.hpp"
+#include "lib/system/pmi_port.hpp"
 #include "lib/system/pmix_client.hpp"
 #include "lib/system/text.hpp"
 
@@ -23,7 +25,7 @@ class LoneRank final : public Launcher {
   pid_t process() const override { return 0; }
   int rank() const override { return 0; }
   int size() const override { return 1; }
-  int app_number() override { return 0; }
+  std::optional<int> app_number() override { return 0; }
   int host_of(int /*rank*/) const override { return 0; }
 
   void publish(std::string_view key, std::string_view value) override { values_[std::string(key)] = value; }
@@ -35,6 +37,7 @@ class LoneRank final : public Launcher {
   void barrier(const std::function<bool()>& /*meanwhile*/) override {}
 
   void finalize() override {}
+  bool resume() override { return true; }
   [[noreturn]] void abort(int exit_status) override {
     std::fflush(nullptr);
     ::_exit(exit_status);
@@ -44,45 +47,44 @@ class LoneRank final : public Launcher {
   std::map<std::string, std::string> values_;
 };
 
-int launcher_number(const std::string& variable) {
+/// The number in a variable that a launcher sets along with `beside`.
+int launcher_number(const std::string& variable, const std::string& beside) {
   const char* text = std::getenv(variable.c_str());
   const int number = parse_int(text != nullptr ? text : "").value_or(-1);
   if (number >= 0) return number;
-  throw std::runtime_error("PMI_FD is set, but " + variable +
-                           " does not hold a number; start the program with mpiexec, or unset PMI_FD");
+  throw std::runtime_error(beside + " is set, but " + variable +
+                           " does not hold a number; start the program with mpiexec, or unset " + beside);
 }
 
-/// Without this check, each task of a launch would quietly compute the whole problem as a job of its own.
-void refuse_to_be_one_of_several() {
-  for (const char* variable : {"SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"}) {
-    const char* tasks = std::getenv(variable);
-    if (tasks == nullptr || parse_int(tasks).value_or(1) <= 1) continue;
-    throw std::runtime_error(
-        std::string("this process was started as one of ") + tasks +
-        " tasks, but with no PMI that it can use. Start it with srun --mpi=pmi2 or mpiexec, or for "
-        "PMIx build Verbatim with libpmix. If each task is meant to be a job, set VERBATIM_TASK_FARM=1");
-  }
-}
-
-std::unique_ptr<Launcher> find_launcher(const Settings& settings) {
-  if (std::getenv("PMI_FD") == nullptr) {
-#ifdef VERBATIM_HAS_PMIX
-    if (std::getenv("PMIX_NAMESPACE") != nullptr) return connect_pmix();
-#endif
-    if (!settings.task_farm) refuse_to_be_one_of_several();
-    return std::make_unique<LoneRank>();
-  }
-  const int socket = launcher_number("PMI_FD");
-  const int rank = launcher_number("PMI_RANK");
-  const int size = launcher_number("PMI_SIZE");
+PmiConnection inherit_pmi_socket() {
+  const int socket = launcher_number("PMI_FD", "PMI_FD");
+  const int rank = launcher_number("PMI_RANK", "PMI_FD");
+  const int size = launcher_number("PMI_SIZE", "PMI_FD");
   if (rank >= size) throw std::runtime_error("the launcher's PMI_RANK is not below its PMI_SIZE");
   if (::fcntl(socket, F_SETFD, FD_CLOEXEC) != 0) throw_errno("PMI_FD does not lead to a launcher");
+  return pmi_connection_over(Descriptor(socket), rank, size);
+}
+
+std::unique_ptr<Launcher> join(PmiConnection connection) {
   // A program that this rank starts is not part of the job.
   ::unsetenv("PMI_FD");
+  ::unsetenv("PMI_PORT");
+  claim_launcher_signs();
   // Launchers read output through a pipe, in which whole lines would otherwise wait, and be lost if the job is ended.
   std::fflush(stdout);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  return connect_pmi(Descriptor(socket), rank, size);
+  return connect_pmi(std::move(connection));
+}
+
+std::unique_ptr<Launcher> find_launcher(const Settings& settings) {
+  if (std::getenv("PMI_FD") != nullptr) return join(inherit_pmi_socket());
+  if (const char* port = std::getenv("PMI_PORT"))
+    return join(call_pmi_port(port, launcher_number("PMI_ID", "PMI_PORT")));
+#ifdef VERBATIM_HAS_PMIX
+  if (std::getenv("PMIX_NAMESPACE") != nullptr) return connect_pmix();
+#endif
+  if (!settings.task_farm) refuse_unknown_launcher();
+  return std::make_unique<LoneRank>();
 }
 
 }  // namespace

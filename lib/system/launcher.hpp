@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,8 +31,8 @@ class Launcher {
   virtual pid_t process() const = 0;
   virtual int rank() const = 0;
   virtual int size() const = 0;
-  /// Which of the programs on the launcher's command line this is.
-  virtual int app_number() = 0;
+  /// Which of the programs on the launcher's command line this is, if the launcher knows.
+  virtual std::optional<int> app_number() = 0;
   /// The same number on every rank for ranks that share a host. Valid once `connect` has returned.
   virtual int host_of(int rank) const = 0;
 
@@ -44,6 +45,8 @@ class Launcher {
 
   /// Tells the launcher that this rank may now exit.
   virtual void finalize() = 0;
+  /// Takes back `finalize`, after which each key may be published anew. Returns false if the launcher has hung up.
+  virtual bool resume() { return false; }
   /// Ends every rank of the job.
   [[noreturn]] virtual void abort(int exit_status) = 0;
 };

@@ -25,6 +25,11 @@ Mapping::Mapping(int flags, int descriptor, std::size_t offset, std::size_t size
   data_ = static_cast<std::byte*>(address);
 }
 
+void Mapping::overlay(std::byte* at, int descriptor, std::size_t size) {
+  if (::mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0) == MAP_FAILED)
+    throw_errno("cannot map " + std::to_string(size) + " bytes");
+}
+
 Mapping::~Mapping() {
   if (data_ != nullptr) ::munmap(data_, size_);
 }

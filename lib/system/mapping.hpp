@@ -13,6 +13,8 @@ class Mapping {
   static Mapping shared(int descriptor, std::size_t offset, std::size_t size);
   /// Private zeroed pages, which take memory only once they are touched.
   static Mapping anonymous(std::size_t size);
+  /// Puts the start of a file at an address inside this mapping, in place of the pages there.
+  void overlay(std::byte* at, int descriptor, std::size_t size);
 
   Mapping() = default;
   Mapping(Mapping&& other) noexcept

@@ -17,27 +17,29 @@ namespace {
 
 bool succeeded(const PmiLine& reply) { return reply["rc"].empty() || reply["rc"] == "0"; }
 
-std::string key_of(int rank, std::string_view key) { return std::to_string(rank) + '-' + std::string(key); }
-
 class PmiClient final : public Launcher {
  public:
-  PmiClient(Descriptor socket, int rank, int size) : channel_(std::move(socket)), rank_(rank), size_(size) {
-    require("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+  explicit PmiClient(PmiConnection connection)
+      : channel_(std::move(connection.channel)),
+        rank_(connection.rank),
+        size_(connection.size),
+        process_(connection.launcher) {
+    greet();
     store_ = require("cmd=get_my_kvsname", "my_kvsname")["kvsname"];
     auto described = HostMap::parse(get("PMI_process_mapping").value_or(""));
     hosts_ = described ? std::move(*described) : exchange_host_names();
   }
 
   std::string_view name() const override { return "PMI-1"; }
-  pid_t process() const override {
-    ucred maker{};
-    socklen_t length = sizeof maker;
-    ::getsockopt(channel_.descriptor(), SOL_SOCKET, SO_PEERCRED, &maker, &length);
-    return maker.pid;
-  }
+  pid_t process() const override { return process_; }
   int rank() const override { return rank_; }
   int size() const override { return size_; }
-  int app_number() override { return parse_int(require("cmd=get_appnum", "appnum")["appnum"]).value_or(0); }
+  std::optional<int> app_number() override {
+    // Slurm always answers -1.
+    const PmiLine reply = ask("cmd=get_appnum", "appnum");
+    const std::optional<int> number = parse_int(reply["appnum"]);
+    return succeeded(reply) && number >= 0 ? number : std::nullopt;
+  }
   int host_of(int rank) const override { return hosts_.host_of(rank); }
 
   void publish(std::string_view key, std::string_view value) override {
@@ -63,6 +65,16 @@ class PmiClient final : public Launcher {
 
   void finalize() override { require("cmd=finalize", "finalize_ack"); }
 
+  bool resume() override {
+    try {
+      greet();
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+    key_suffix_ = '-' + std::to_string(++resumptions_);
+    return true;
+  }
+
   [[noreturn]] void abort(int exit_status) override {
     deliver_output();
     if (channel_.send("cmd=abort exitcode=" + std::to_string(exit_status))) {
@@ -79,6 +91,12 @@ class PmiClient final : public Launcher {
 
   [[noreturn]] static void throw_bad_reply(const std::string& request, const PmiLine& reply) {
     throw std::runtime_error("the launcher answered \"" + request + "\" with \"" + reply.text() + '"');
+  }
+
+  void greet() { require("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init"); }
+
+  std::string key_of(int rank, std::string_view key) const {
+    return std::to_string(rank) + '-' + std::string(key) + key_suffix_;
   }
 
   void send(const std::string& request) {
@@ -137,15 +155,25 @@ class PmiClient final : public Launcher {
   PmiChannel channel_;
   int rank_;
   int size_;
+  pid_t process_;
   std::string store_;
   HostMap hosts_;
   bool in_barrier_ = false;
+  int resumptions_ = 0;
+  std::string key_suffix_;  ///< A key can be published only once.
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> connect_pmi(Descriptor socket, int rank, int size) {
-  return std::make_unique<PmiClient>(std::move(socket), rank, size);
+PmiConnection pmi_connection_over(Descriptor socket, int rank, int size) {
+  ucred maker{};
+  socklen_t length = sizeof maker;
+  ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &maker, &length);
+  return {PmiChannel(std::move(socket), longest_pmi_reply), rank, size, maker.pid};
+}
+
+std::unique_ptr<Launcher> connect_pmi(PmiConnection connection) {
+  return std::make_unique<PmiClient>(std::move(connection));
 }
 
 }  // namespace verbatim::system

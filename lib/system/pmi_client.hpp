@@ -4,10 +4,22 @@
 
 #include "lib/system/descriptor.hpp"
 #include "lib/system/launcher.hpp"
+#include "lib/system/pmi_wire.hpp"
 
 namespace verbatim::system {
 
-/// Greets a launcher that speaks PMI-1 on this socket, such as our mpiexec or Hydra.
-std::unique_ptr<Launcher> connect_pmi(Descriptor socket, int rank, int size);
+/// A rank's socket to a launcher that speaks PMI-1, such as our mpiexec or Hydra, and what it knows before greeting.
+struct PmiConnection {
+  PmiChannel channel;
+  int rank;
+  int size;
+  pid_t launcher;
+};
+
+/// For a socket that the launcher has made.
+PmiConnection pmi_connection_over(Descriptor socket, int rank, int size);
+
+/// Greets the launcher.
+std::unique_ptr<Launcher> connect_pmi(PmiConnection connection);
 
 }  // namespace verbatim::system

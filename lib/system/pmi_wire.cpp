@@ -10,7 +10,6 @@
 namespace verbatim::system {
 namespace {
 
-constexpr std::size_t max_line = 4096;
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
 }  // namespace
@@ -33,15 +32,16 @@ bool PmiChannel::send(std::string line) {
 }
 
 bool PmiChannel::receive() {
-  std::array<char, max_line> buffer;
+  std::array<char, 4096> buffer;
   const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
   if (count <= 0) return count < 0 && (errno == EINTR || errno == EAGAIN);
   received_.append(buffer.data(), static_cast<std::size_t>(count));
-  return received_.size() <= max_line || received_.find('\n') != std::string::npos;
+  return received_.size() <= longest_line_ || received_.find('\n', searched_) != std::string::npos;
 }
 
 std::optional<PmiLine> PmiChannel::next_line() {
-  const std::size_t end = received_.find('\n');
+  const std::size_t end = received_.find('\n', searched_);
+  searched_ = end == std::string::npos ? received_.size() : 0;
   if (end == std::string::npos) return std::nullopt;
   PmiLine line(received_.substr(0, end));
   received_.erase(0, end + 1);

@@ -22,10 +22,15 @@ class PmiLine {
   std::string text_;
 };
 
+inline constexpr std::size_t longest_pmi_request = 4096;
+/// Slurm sends its map of hosts in one line, which can take some 15 bytes for each rank.
+inline constexpr std::size_t longest_pmi_reply = 64 << 20;
+
 /// Either end of the socket between a rank and its launcher.
 class PmiChannel {
  public:
-  explicit PmiChannel(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit PmiChannel(Descriptor socket, std::size_t longest_line = longest_pmi_request)
+      : socket_(std::move(socket)), longest_line_(longest_line) {}
 
   int descriptor() const { return socket_.get(); }
   /// Returns false if the other end has gone.
@@ -36,7 +41,10 @@ class PmiChannel {
 
  private:
   Descriptor socket_;
+  std::size_t longest_line_;
   std::string received_;
+  /// So much of `received_` is known to hold no newline.
+  std::size_t searched_ = 0;
 };
 
 /// Values may hold neither spaces nor arbitrary bytes, and may not be empty.

@@ -3,13 +3,12 @@
 #include <pmix.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <future>
 #include <stdexcept>
 
 #include "lib/system/errors.hpp"
-#include "lib/system/files.hpp"
+#include "lib/system/processes.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::system {
@@ -26,21 +25,6 @@ using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
 template <class T>
 using Allocated = std::unique_ptr<T, void (*)(void*)>;
 
-std::string name_of(std::string_view key) { return "verbatim." + std::string(key); }
-
-/// PMIx does not name the launcher's process, but it is the nearest ancestor that was not started as part of the job.
-pid_t ancestor_outside(const std::string& job) {
-  for (pid_t ancestor = ::getppid();;) {
-    const std::string folder = "/proc/" + std::to_string(ancestor);
-    const std::string environment = read_file(folder + "/environ");
-    if (std::ranges::count(split(environment, '\0'), "PMIX_NAMESPACE=" + job) == 0) return ancestor;
-    // The name in brackets is followed by the state and the parent.
-    const std::string status = read_file(folder + "/stat");
-    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-    ancestor = fields.size() > 1 ? parse_int(fields[1]).value_or(0) : 0;
-  }
-}
-
 class PmixClient final : public Launcher {
  public:
   PmixClient() {
@@ -50,10 +34,14 @@ class PmixClient final : public Launcher {
   }
 
   std::string_view name() const override { return "PMIx"; }
-  pid_t process() const override { return ancestor_outside(self_.nspace); }
+  pid_t process() const override { return nearest_ancestor_without("PMIX_NAMESPACE=" + std::string(self_.nspace)); }
   int rank() const override { return static_cast<int>(self_.rank); }
   int size() const override { return size_; }
-  int app_number() override { return static_cast<int>(get(self_.rank, PMIX_APPNUM)->data.uint32); }
+  std::optional<int> app_number() override {
+    pmix_value_t* number = nullptr;
+    if (PMIx_Get(&self_, PMIX_APPNUM, nullptr, 0, &number) != PMIX_SUCCESS) return std::nullopt;
+    return static_cast<int>(Value(number)->data.uint32);
+  }
   int host_of(int rank) const override { return hosts_[rank]; }
 
   void publish(std::string_view key, std::string_view bytes) override {
@@ -90,6 +78,11 @@ class PmixClient final : public Launcher {
 
   void finalize() override { check(PMIx_Finalize(nullptr, 0), "cannot take leave of the launcher"); }
 
+  bool resume() override {
+    ++resumptions_;
+    return PMIx_Init(&self_, nullptr, 0) == PMIX_SUCCESS;
+  }
+
   [[noreturn]] void abort(int exit_status) override {
     deliver_output();
     PMIx_Abort(exit_status, "a rank has ended the job", nullptr, 0);
@@ -97,6 +90,11 @@ class PmixClient final : public Launcher {
   }
 
  private:
+  /// A key can be published only once.
+  std::string name_of(std::string_view key) const {
+    return "verbatim." + std::to_string(resumptions_) + '.' + std::string(key);
+  }
+
   /// The lists of hosts and of their ranks come with the job, and cost no message.
   void map_hosts() {
     char* listed = nullptr;
@@ -125,6 +123,7 @@ class PmixClient final : public Launcher {
 
   pmix_proc_t self_{};
   int size_ = 0;
+  int resumptions_ = 0;
   std::vector<int> hosts_;
 };
 

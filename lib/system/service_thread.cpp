@@ -48,4 +48,9 @@ ServiceThread::~ServiceThread() {
   thread_.join();
 }
 
+void run_detached(std::function<void()> body) {
+  const SignalsBlocked blocked;
+  std::thread(std::move(body)).detach();
+}
+
 }  // namespace verbatim::system

@@ -32,4 +32,7 @@ class ServiceThread {
   std::thread thread_;
 };
 
+/// Runs `body` on such a thread, which nobody waits for.
+void run_detached(std::function<void()> body);
+
 }  // namespace verbatim::system

@@ -42,6 +42,18 @@ struct Time {
   static std::string show(std::chrono::milliseconds field) { return time_text(field); }
 };
 
+struct HangTime : Time {
+  static constexpr std::chrono::milliseconds usual = std::chrono::seconds(30);
+  static std::string good_values() { return Time::good_values() + ", or on for " + time_text(usual); }
+  static bool parse(std::string_view text, std::chrono::milliseconds& field) {
+    // Times come first, so that 1 is a second.
+    if (Time::parse(text, field)) return true;
+    field = usual;
+    bool is_on = false;
+    return Flag::parse(text, is_on);
+  }
+};
+
 template <int least, int most>
 struct Number {
   static std::string good_values() { return std::to_string(least) + " to " + std::to_string(most); }
@@ -59,6 +71,25 @@ struct Name {
     return true;
   }
   static std::string show(const std::string& field) { return field; }
+};
+
+struct Address {
+  static std::string good_values() { return "ADDRESS:PORT, such as 10.0.0.1:7400 or [fd00::1]:7400"; }
+  static bool parse(std::string_view text, HostAndPort& field) {
+    field = HostAndPort::parse(text).value_or(HostAndPort{});
+    return field.port > 0;
+  }
+  static std::string show(const HostAndPort& field) { return field.text(); }
+};
+
+/// It is never shown, not even in an error.
+struct Password {
+  static std::string good_values() { return "none, or text"; }
+  static bool parse(std::string_view text, std::string& field) {
+    field = text == "none" ? "" : text;
+    return true;
+  }
+  static std::string show(const std::string& field) { return field.empty() ? "none" : "(hidden)"; }
 };
 
 struct TraceFile : Name {
@@ -85,6 +116,54 @@ struct Choice {
     return found != names.end();
   }
   static std::string show(auto field) { return std::string(names.at(static_cast<std::size_t>(field))); }
+};
+
+struct Tuning {
+  static std::string good_values() {
+    return "plain, or some of these joined by commas: " + Choice<ShmTuning::names>::good_values();
+  }
+  static bool parse(std::string_view text, ShmTuning& field) {
+    return lower_case(text) == "plain" || std::ranges::all_of(split(text, ','), [&](std::string_view name) {
+             std::size_t index = 0;
+             return Choice<ShmTuning::names>::parse(trim(name), index) && field.cases.set(index).any();
+           });
+  }
+  static std::string show(const ShmTuning& field) { return field.text(); }
+};
+
+struct Algorithms {
+  static std::string good_values() {
+    std::string text = "auto, or COLLECTIVE:ALGORITHM, several joined by commas";
+    for (std::size_t index = 0; index < collective_names.size(); ++index) {
+      text.append("; ").append(collective_names[index]).append(" has");
+      for (const Algorithm algorithm : algorithms_of(static_cast<Collective>(index)))
+        text.append(" ").append(name_of(algorithm));
+    }
+    return text;
+  }
+  static bool parse(std::string_view text, ForcedAlgorithms& field) {
+    field = {};
+    return lower_case(text) == "auto" || std::ranges::all_of(split(text, ','), [&](std::string_view pair) {
+             const std::size_t colon = pair.find_first_of(":=");
+             Collective collective{};
+             Algorithm algorithm{};
+             if (colon == std::string_view::npos ||
+                 !Choice<collective_names>::parse(trim(pair.substr(0, colon)), collective) ||
+                 !Choice<algorithm_names>::parse(trim(pair.substr(colon + 1)), algorithm)) {
+               return trim(pair).empty();
+             }
+             field[static_cast<std::size_t>(collective)] = algorithm;
+             return std::ranges::count(algorithms_of(collective), algorithm) == 1;
+           });
+  }
+  static std::string show(const ForcedAlgorithms& field) {
+    std::string list;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+      if (field[index])
+        list.append(list.empty() ? "" : ",").append(collective_names[index]).append(":").append(name_of(*field[index]));
+    }
+    return list.empty() ? "auto" : list;
+  }
 };
 
 template <class Kind>
@@ -120,6 +199,11 @@ auto& field_of(auto& settings, Value VerbsSettings::* member) {
   return settings.verbs.*member;
 }
 
+template <class Value>
+auto& field_of(auto& settings, Value AggregatorSettings::* member) {
+  return settings.aggregator.*member;
+}
+
 constexpr bool same_on_all_ranks = true;
 
 template <auto member, class Kind, bool must_agree = false>
@@ -144,11 +228,13 @@ constexpr std::array declarations{
         "VERBATIM_PROTOCOL", "auto", "Use this protocol wherever it is legal."),
     declare<&Settings::scheme, AutoOr<Choice<protocols::scheme_names>>, same_on_all_ranks>(
         "VERBATIM_SCHEME", "auto", "Use this scheme for non-contiguous data wherever it is legal."),
+    declare<&Settings::algorithms, Algorithms, same_on_all_ranks>(
+        "VERBATIM_ALGORITHMS", "auto", "Use these algorithms for collectives, wherever they are legal."),
     declare<&Settings::stats, Flag>("VERBATIM_STATS", "0",
                                     "At MPI_Finalize, print messages and bytes by transport, protocol and scheme."),
     declare<&Settings::report_start, Flag>("VERBATIM_REPORT_START", "0",
                                            "At MPI_Init, print the library, launcher, device and binding."),
-    declare<&Settings::report_hang, OffOr<Time>>(
+    declare<&Settings::report_hang, OffOr<HangTime>>(
         "VERBATIM_REPORT_HANG", "off", "Print what a rank waits for, once it has made no progress for this long."),
     declare<&Settings::report_unreceived, Flag>("VERBATIM_REPORT_UNRECEIVED", "0",
                                                 "At MPI_Finalize, print the messages that were never received."),
@@ -156,6 +242,8 @@ constexpr std::array declarations{
         "VERBATIM_CHECK", "0", "Checksum each message, and report buffers that are misused in flight."),
     declare<&Settings::trace, OffOr<TraceFile>, same_on_all_ranks>(
         "VERBATIM_TRACE", "off", "Write a timeline of all messages, in Chrome's trace format."),
+    declare<&Settings::background, Flag>("VERBATIM_BACKGROUND", "1",
+                                         "A thread makes progress while the program is outside MPI."),
     declare<&Settings::adverts, Flag>("VERBATIM_ADVERTS", "1", "Receivers advert their posted buffers to senders."),
     declare<&Settings::kernel_copy, Flag>("VERBATIM_KERNEL_COPY", "1",
                                           "Shared memory may use process_vm_readv and process_vm_writev."),
@@ -166,36 +254,62 @@ constexpr std::array declarations{
     declare<&Settings::split_from, AutoOr<Size>, same_on_all_ranks>(
         "VERBATIM_SPLIT_FROM", "auto",
         "On shared memory, the smallest rendezvous that its two ranks split and move with the kernel copy."),
+    declare<&Settings::shm_tuning, AutoOr<Tuning>, same_on_all_ranks>(
+        "VERBATIM_SHM_TUNING", "auto",
+        "The special cases that shared memory uses. With auto, those that suit the processor."),
     declare<&Settings::unexpected_budget, Size, same_on_all_ranks>(
         "VERBATIM_UNEXPECTED_BUDGET", "64MiB", "The most data held for messages that arrive before their receive."),
     declare<&Settings::staging_budget, Size>("VERBATIM_STAGING_BUDGET", "32MiB",
                                              "The most staging memory that a transport holds."),
     declare<&Settings::advert_budget, Size>("VERBATIM_ADVERT_BUDGET", "1GiB", "The most memory that adverts may pin."),
+    declare<&Settings::collective_budget, Size, same_on_all_ranks>(
+        "VERBATIM_COLLECTIVE_BUDGET", "8MiB", "The most shared memory that a rank holds for collectives, up to 1GiB."),
     declare<&Settings::task_farm, Flag>("VERBATIM_TASK_FARM", "0",
                                         "Lets each task of a launch that has no PMI be a job of one rank."),
     declare<&Settings::tcp_interface, AutoOr<Name>>("VERBATIM_TCP_INTERFACE", "auto",
                                                     "The network interface for TCP, such as eth0."),
+    declare<&AggregatorSettings::address, OffOr<Address>, same_on_all_ranks>(
+        "VERBATIM_AGGREGATOR", "off", "The verbatim-switch that adds up large Allreduces between hosts."),
+    declare<&AggregatorSettings::token, Password>("VERBATIM_AGGREGATOR_TOKEN", "none",
+                                                  "What the aggregator's token file holds."),
+    declare<&AggregatorSettings::deadline, OffOr<Time>>("VERBATIM_AGGREGATOR_DEADLINE", "off",
+                                                        "How long after MPI_Init the job should have ended."),
+    declare<&AggregatorSettings::work, OffOr<Size>>(
+        "VERBATIM_AGGREGATOR_WORK", "off",
+        "How much a rank's large Allreduces on one communicator will come to in all."),
     declare<&VerbsSettings::device, AutoOr<Name>>("VERBATIM_VERBS_DEVICE", "auto",
                                                   "The adapter to use, as ibv_devices names it."),
     declare<&VerbsSettings::port, AutoOr<Number<1, 255>>>("VERBATIM_VERBS_PORT", "auto", "The adapter's port."),
     declare<&VerbsSettings::gid_index, AutoOr<Number<0, 255>>>("VERBATIM_VERBS_GID_INDEX", "auto",
                                                                "The entry of the port's GID table to send from."),
     declare<&VerbsSettings::partition_key, AutoOr<Number<1, 0xffff>>>(
-        "VERBATIM_VERBS_PKEY", "auto", "The partition key, such as 0x8001. With auto, the port's first."),
+        "VERBATIM_VERBS_PKEY", "auto", "The partition key, such as 0x8001. With auto, the first that joins all ranks."),
     declare<&VerbsSettings::service_level, Number<0, 15>>("VERBATIM_VERBS_SERVICE_LEVEL", "0",
                                                           "The service level of all packets."),
-    declare<&VerbsSettings::traffic_class, Number<0, 255>>("VERBATIM_VERBS_TRAFFIC_CLASS", "0",
-                                                           "The traffic class; on RoCE v2, four times the DSCP."),
+    declare<&VerbsSettings::traffic_class, AutoOr<Number<0, 255>>>(
+        "VERBATIM_VERBS_TRAFFIC_CLASS", "auto",
+        "The traffic class; on RoCE v2, four times the DSCP. With auto, RoCE v2 takes the port's or else 106, and "
+        "other fabrics 0."),
+    declare<&VerbsSettings::relaxed_ordering, AutoOr<Flag>>(
+        "VERBATIM_VERBS_RELAXED_ORDERING", "auto",
+        "Let the adapter reorder its PCIe accesses to message data. With auto, on AMD's Zen processors."),
     declare<&VerbsSettings::timeout, Number<1, 31>>(
         "VERBATIM_VERBS_TIMEOUT", "18", "The adapter resends after 4.096 microseconds times 2 to this power."),
     declare<&VerbsSettings::retries, Number<0, 7>>("VERBATIM_VERBS_RETRIES", "6",
                                                    "How often it resends before the peer counts as dead."),
     declare<&VerbsSettings::connect_seconds, Number<1, 86400>>("VERBATIM_VERBS_CONNECT_SECONDS", "20",
                                                                "How long a peer may take to answer a first contact."),
+    declare<&VerbsSettings::connections, AutoOr<Number<2, 65536>>>(
+        "VERBATIM_VERBS_CONNECTIONS", "auto",
+        "The most connections that a rank keeps open. With auto, 256, or less if the adapter or locked memory is "
+        "short."),
     declare<&VerbsSettings::ring_peers, Number<0, 64>>(
         "VERBATIM_VERBS_RING_PEERS", "16", "How many busy peers get a ring that they write small packets into."),
     declare<&VerbsSettings::cache, Flag>("VERBATIM_VERBS_CACHE", "1",
                                          "Keep the program's buffers registered between messages."),
+    declare<&VerbsSettings::cache_budget, AutoOr<Size>>(
+        "VERBATIM_VERBS_CACHE_BUDGET", "auto",
+        "The most memory that stays registered between messages. With auto, a host's ranks share half of its memory."),
 };
 
 constexpr std::array<std::string_view, 2> wrapper_variables{"VERBATIM_CC", "VERBATIM_CXX"};
@@ -238,6 +352,14 @@ Settings Settings::from_environment() {
   std::vector<std::string_view> entries;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) entries.emplace_back(*entry);
   return from_entries(entries);
+}
+
+std::string ShmTuning::text() const {
+  std::string list;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (cases[index]) list.append(list.empty() ? "" : ",").append(names[index]);
+  }
+  return list.empty() ? "plain" : list;
 }
 
 }  // namespace verbatim::system

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "protocols/pool.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/pool.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport {
 

@@ -1,77 +1,60 @@
 // Collectives on the simulated fabric: right on many ranks, with the messages and memory that their algorithms promise.
 #include <algorithm>
 #include <bit>
+#include <cstdio>
 #include <numeric>
 
-#include "lib/collectives/algorithms.hpp"
-#include "tests/protocols/simulated_fabric.hpp"
+#include "tests/collectives/simulated_job.hpp"
 #include "tests/support/catch.hpp"
 
 namespace verbatim::tests {
 namespace {
 
-using collectives::Blocks;
-using collectives::Schedule;
-using collectives::Team;
-
 /// The most that any rank used.
 struct Cost {
   std::size_t messages = 0;
+  std::size_t messages_from_host = 0;
+  std::size_t messages_between_hosts = 0;  ///< From one to one other.
   std::size_t scratch = 0;
 };
 
-/// `write(schedule, team)` gives each rank its part.
-Cost run_on(int ranks, auto write) {
-  Conditions conditions;
-  conditions.costs.max_packet = conditions.costs.eager_limit = 16 << 10;
-  conditions.costs.max_transfer = 1 << 20;
-  SimulatedFabric fabric(ranks, conditions);
-  std::vector<objects::Member> members(ranks);
-  for (int rank = 0; rank < ranks; ++rank) members[rank] = {PeerId{rank}, objects::ContextNumber::world};
-  std::vector<Schedule> schedules(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    write(schedules[rank], Team{members, rank, objects::ContextNumber::world, objects::Space::collective});
-  }
-
-  int finished = 0;
-  for (int idle_rounds = 0; finished < ranks && idle_rounds < 3;
-       idle_rounds = fabric.run_one_round() ? 0 : idle_rounds + 1) {
-    finished = 0;
-    for (int rank = 0; rank < ranks; ++rank) finished += schedules[rank].advance(fabric.engine(rank));
-  }
-  REQUIRE(finished == ranks);
-
-  Cost cost;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Statistics& statistics = fabric.engine(rank).routes().front().statistics;
-    std::size_t messages = statistics.sent(Protocol::eager, Scheme::none).messages;
-    for (const Kind envelope : {Kind::offer, Kind::hybrid_offer, Kind::delivery})
-      messages += statistics.control_packets(envelope);
-    cost = {std::max(cost.messages, messages), std::max(cost.scratch, schedules[rank].scratch_size())};
-  }
+Cost run_on(SimulatedJob& job, const SimulatedJob::Write& write) {
+  const int hosts = job.hosts.count();
+  std::vector<std::size_t> from_rank(job.size()), from_host(hosts), between(static_cast<std::size_t>(hosts) * hosts);
+  job.fabric.before_packet = [&](int from, int to, PacketBytes packet) {
+    if (read_header<Kind>(packet) > Kind::delivery) return;
+    ++from_rank[from];
+    const int here = job.hosts.host_of(from), there = job.hosts.host_of(to);
+    from_host[here] += here != there;
+    between[here * hosts + there] += here != there;
+  };
+  job.run(write);
+  job.fabric.before_packet = nullptr;
+  Cost cost{std::ranges::max(from_rank), std::ranges::max(from_host), std::ranges::max(between)};
+  for (const SimulatedJob::Rank& rank : job.ranks) cost.scratch = std::max(cost.scratch, rank.schedule.scratch_size());
   return cost;
 }
 
-objects::Reduction sum_of_ints() {
-  static objects::Handles& handles = *new objects::Handles;
-  if (!handles.find<objects::Op>(MPI_SUM)) {
-    predefine_datatypes(handles);
-    predefine_ops(handles);
-  }
-  return {*handles.find<objects::Op>(MPI_SUM), *handles.find<objects::Datatype>(MPI_INT)};
+/// With a host for each rank.
+Cost run_on(int ranks, const SimulatedJob::Write& write) {
+  SimulatedJob job(Cluster::in_blocks(ranks, 1));
+  return run_on(job, write);
 }
+
+objects::Reduction sum_of_ints() { return reduction_of(MPI_SUM, MPI_INT); }
 
 std::size_t rounds_for(int ranks) { return std::bit_width(ranks - 1U); }
 Buffer bytes_of(std::vector<int>& ints) { return {ints.data(), ints.size() * sizeof(int)}; }
 
-Cost alltoall_on(int ranks, int count, std::span<const int> hosts) {
+Cost alltoall_on(SimulatedJob&& job, int count) {
+  const int ranks = job.size();
   const auto value = [&](int from, int to, int index) { return (from * ranks + to) * count + index; };
   std::vector<std::vector<int>> outgoing(ranks, std::vector<int>(static_cast<std::size_t>(ranks) * count)),
       incoming = outgoing;
-  const Cost cost = run_on(ranks, [&](Schedule& schedule, const Team& team) {
+  const Cost cost = run_on(job, [&](Schedule& schedule, const Team& team) {
     std::iota(outgoing[team.rank].begin(), outgoing[team.rank].end(), value(team.rank, 0, 0));
     alltoall(schedule, team, Blocks::packed(bytes_of(outgoing[team.rank]), count * sizeof(int)),
-             Blocks::packed(bytes_of(incoming[team.rank]), count * sizeof(int)), hosts);
+             Blocks::packed(bytes_of(incoming[team.rank]), count * sizeof(int)));
   });
   int wrong = 0;
   for (int rank = 0; rank < ranks; ++rank) {
@@ -83,13 +66,13 @@ Cost alltoall_on(int ranks, int count, std::span<const int> hosts) {
 
 }  // namespace
 
-TEST_CASE("barrier takes a message a round, and no memory") {
+TEST_CASE("barrier takes a message a round, and no memory", "[scale]") {
   const int ranks = GENERATE(32, 1000, 1024);
   const Cost cost = run_on(ranks, [](Schedule& schedule, const Team& team) { barrier(schedule, team); });
   REQUIRE((cost.messages == rounds_for(ranks) && cost.scratch == 0));
 }
 
-TEST_CASE("broadcast takes a message a round at the root, and no memory") {
+TEST_CASE("broadcast takes a message a round at the root, and no memory", "[scale]") {
   const int ranks = GENERATE(32, 1000, 1024);
   std::vector<std::vector<int>> data(ranks, std::vector<int>(5000));
   std::iota(data[7].begin(), data[7].end(), 1);
@@ -100,7 +83,7 @@ TEST_CASE("broadcast takes a message a round at the root, and no memory") {
   REQUIRE((cost.messages == rounds_for(ranks) && cost.scratch == 0));
 }
 
-TEST_CASE("allreduce takes one or two messages a round, and one copy of the data") {
+TEST_CASE("allreduce takes one or two messages a round, and one copy of the data", "[scale]") {
   const int ranks = GENERATE(32, 1000, 1024);
   const int count = GENERATE(2, 5000);
   std::vector<std::vector<int>> data(ranks, std::vector<int>(count));
@@ -116,7 +99,7 @@ TEST_CASE("allreduce takes one or two messages a round, and one copy of the data
   REQUIRE((cost.messages <= (count == 2 ? 1 : 2) * rounds_for(ranks) && cost.scratch == count * sizeof(int)));
 }
 
-TEST_CASE("a combination takes the leading pieces as they arrive, and the rest from the buffer") {
+TEST_CASE("a combination takes the leading pieces as they arrive, and the rest from the buffer", "[scale]") {
   constexpr std::size_t count = 70;
   constexpr std::size_t piece = 64;
   const objects::Reduction sum = sum_of_ints();
@@ -139,25 +122,53 @@ TEST_CASE("a combination takes the leading pieces as they arrive, and the rest f
   REQUIRE((own == expected));
 }
 
-TEST_CASE("alltoall of small blocks takes a message a round, and two copies of the data") {
-  const int ranks = GENERATE(17, 32, 1000, 1024);
-  const Cost cost = alltoall_on(ranks, 2, {});
+TEST_CASE("alltoall of small blocks takes a message a round, and two copies of the data", "[scale]") {
+  const int ranks = GENERATE(100, 1000, 1024);
+  const Cost cost = alltoall_on(SimulatedJob(Cluster::in_blocks(ranks, 1)), 2);
   REQUIRE((cost.messages == rounds_for(ranks) && cost.scratch <= (2 * ranks + 1U) * 2 * sizeof(int)));
 }
 
-TEST_CASE("alltoall of larger blocks takes a message a peer, and no memory") {
+TEST_CASE("alltoall of larger blocks takes a message a peer, and no memory", "[scale]") {
   const int ranks = GENERATE(2, 17, 100);
-  const Cost cost = alltoall_on(ranks, 100, {});
+  const Cost cost = alltoall_on(SimulatedJob(Cluster::in_blocks(ranks, 1)), 1000);
   REQUIRE((cost.messages == ranks - 1U && cost.scratch == 0));
 }
 
-TEST_CASE("alltoall by host takes a message for each other host and each neighbour") {
-  const auto [ranks, host_count] =
-      GENERATE(table<int, int>({{4, 2}, {5, 2}, {6, 3}, {7, 3}, {8, 2}, {9, 4}, {1024, 128}}));
-  std::vector<int> hosts(ranks);
-  for (int rank = 0; rank < ranks; ++rank) hosts[rank] = 50 + rank * 5 % host_count;
-  const int fullest = (ranks + host_count - 1) / host_count;
-  REQUIRE(alltoall_on(ranks, 2, hosts).messages == host_count - 1U + fullest - 1);
+TEST_CASE("a large allreduce within a host passes over its data twice, and a large broadcast once", "[scale]") {
+  const int ranks = GENERATE(3, 16, 128);
+  constexpr std::size_t count = 300'000, size = count * sizeof(int);
+  SimulatedJob job(Cluster::in_blocks(1, ranks));
+  job.warm_up();
+  std::vector<std::vector<int>> data(ranks, std::vector<int>(count, 1));
+  const auto passes_in = [&](const SimulatedJob::Write& write) {
+    REQUIRE(run_on(job, write).messages == 0);
+    std::uint64_t most = 0;
+    for (const SimulatedJob::Rank& rank : job.ranks) most = std::max(most, std::exchange(rank.arena->bytes, 0));
+    return static_cast<double>(most) / size;
+  };
+  const double of_allreduce = passes_in([&](Schedule& schedule, const Team& team) {
+    schedule.set_reduction(sum_of_ints());
+    allreduce(schedule, team, data[team.rank].data(), data[team.rank].data(), count);
+  });
+  REQUIRE(std::ranges::count(data, std::vector<int>(count, ranks)) == ranks);
+  const double of_broadcast =
+      passes_in([&](Schedule& schedule, const Team& team) { broadcast(schedule, team, bytes_of(data[team.rank]), 1); });
+  std::printf("measured: on %d ranks, Allreduce makes %g passes and Bcast %g\n", ranks, of_allreduce, of_broadcast);
+  REQUIRE((of_allreduce == 2 && of_broadcast == 1));
+}
+
+TEST_CASE("on 32 hosts of 128 ranks, small collectives send few messages between hosts", "[large-job]") {
+  SimulatedJob job(Cluster::in_blocks(32, 128));
+  std::vector<int> data(job.size(), 1);
+  const Cost of_allreduce = run_on(job, [&](Schedule& schedule, const Team& team) {
+    schedule.set_reduction(sum_of_ints());
+    allreduce(schedule, team, &data[team.rank], &data[team.rank], 1);
+  });
+  REQUIRE(std::ranges::count(data, job.size()) == job.size());
+  const Cost of_alltoall = alltoall_on(std::move(job), 2);
+  std::printf("measured: Allreduce sends %zu messages from a host, and Alltoall %zu to each other host\n",
+              of_allreduce.messages_from_host, of_alltoall.messages_between_hosts);
+  REQUIRE((of_allreduce.messages_from_host <= 5 && of_alltoall.messages_between_hosts == 1));
 }
 
 }  // namespace verbatim::tests

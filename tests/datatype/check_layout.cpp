@@ -16,7 +16,6 @@ namespace {
 using datatype::InstructionSet;
 using datatype::Layout;
 using datatype::Range;
-using Edge = GuardedMemory::Edge;
 
 /// Bytes `offset` onwards of a message, and the index in `memory` of each.
 struct Segment {

@@ -9,11 +9,11 @@
 
 namespace verbatim::tests {
 
+enum class Edge { lower, upper };
+
 /// Memory between two pages that fault when touched.
 class GuardedMemory {
  public:
-  enum class Edge { lower, upper };
-
   explicit GuardedMemory(std::size_t capacity) : size_((capacity / page_ + 1) * page_) {
     void* mapping = mmap(nullptr, size_ + 2 * page_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();

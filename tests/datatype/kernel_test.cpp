@@ -34,13 +34,12 @@ TEST_CASE("blocks of every width") {
 
 TEST_CASE("contiguous bytes of every length round each limit, at every alignment, by every copier") {
   using datatype::Copier;
-  using Edge = GuardedMemory::Edge;
   const bool has_avx2 = datatype::best_instruction_set() >= datatype::InstructionSet::avx2;
   constexpr std::size_t margin = 33;
-  const GuardedMemory source(140'000);
-  for (const std::size_t least : {0, 2040, (128 << 10) - 2}) {
-    for (std::size_t size = least; size < least + (least < 4096 ? 150 : 5); ++size) {
-      for (std::size_t shift = 0; shift < margin; ++shift) {
+  const GuardedMemory source(1'100'000);
+  for (const std::size_t least : {0, 2040, (1 << 20) - 1}) {
+    for (std::size_t size = least; size < least + (least < 4096 ? 150 : 3); ++size) {
+      for (std::size_t shift = 0; shift < margin; shift += least < 4096 ? 1 : 15) {
         const std::span from = source.against(shift % 2 ? Edge::lower : Edge::upper, size);
         for (std::size_t at = 0; at < size; ++at) from[at] = static_cast<std::byte>(1 + (at + shift) % 251);
         std::vector<std::byte> to(size + 2 * margin), expected = to;

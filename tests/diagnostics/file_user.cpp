@@ -1,9 +1,9 @@
 // A program that imports an unsupported function, and loads a library that imports another, for info_test.
 #include <mpi.h>
 
-int fence();
+int close_port();
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  return MPI_File_sync(MPI_FILE_NULL) + fence();
+  return MPI_File_sync(MPI_FILE_NULL) + close_port();
 }

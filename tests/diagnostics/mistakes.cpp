@@ -55,6 +55,11 @@ void probe_while_working() {
   }
 }
 
+void flood_then_go() {
+  for (int message = 0; rank == 0 && message < 1'000'000; ++message) send_number(1, 7);
+  rank == 0 ? send_number(1, 8) : receive_number(0, 8);
+}
+
 void never_received() {
   for (int tag = 0; rank == 0 && tag < 12; ++tag) send_number(1, tag);
 }
@@ -98,6 +103,7 @@ int main(int argc, char** argv) {
       {"spin_on_test", spin_on_test},
       {"spin_on_probe", spin_on_probe},
       {"probe_while_working", probe_while_working},
+      {"flood_then_go", flood_then_go},
       {"never_received", never_received},
       {"change_small_send", [] { change_send_buffer(8); }},
       {"change_large_send", [] { change_send_buffer(1 << 20); }},

@@ -1,5 +1,5 @@
 # Any build compiles these. With the preset "fuzz", they become libFuzzer programs and tests.
-foreach(parser frames layouts packets pmi settings)
+foreach(parser aggregator frames layouts packets pmi settings)
   if(NOT VERBATIM_SANITIZE MATCHES fuzzer)
     add_library(fuzz_${parser} OBJECT ${parser}.cpp)
     continue()
@@ -7,7 +7,7 @@ foreach(parser frames layouts packets pmi settings)
   add_executable(fuzz_${parser} ${parser}.cpp)
   target_compile_options(fuzz_${parser} PRIVATE -fvisibility=default)
   target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz_${parser} PRIVATE verbatim_protocols verbatim_system verbatim_tcp)
+  target_link_libraries(fuzz_${parser} PRIVATE verbatim_aggregation verbatim_protocols verbatim_system verbatim_tcp)
   # An input that takes a minute is a hang. libFuzzer would wait 20 minutes before saving it.
   set(fuzz fuzz_${parser} -print_funcs=0 -use_value_profile=1 -timeout=60)
   add_test(NAME fuzz.${parser} COMMAND ${fuzz} -seed=1 -runs=30000)

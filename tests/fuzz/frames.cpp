@@ -38,9 +38,8 @@ system::Descriptor call(const Card& card, std::span<const std::uint8_t> bytes) {
   const linger at_once{1, 0};
   setsockopt(client.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
   const Greeting greeting{card.secret, 0};
-  const auto* callee = reinterpret_cast<const sockaddr*>(&card.address);
   // libFuzzer looks for hangs from a timer, whose signal may come in mid-call.
-  if (TEMP_FAILURE_RETRY(connect(client.get(), callee, sizeof card.address)) != 0 ||
+  if (TEMP_FAILURE_RETRY(connect(client.get(), &card.address.any, sizeof card.address)) != 0 ||
       send(client.get(), &greeting, sizeof greeting, MSG_MORE) < 0 ||
       send(client.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
     __builtin_trap();
@@ -62,7 +61,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto tcp = transport::open_tcp(settings, *launcher);
   tcp->expose(PeerId{0}, {address, window}, Access::read);
   tcp->expose(PeerId{0}, {address + window, window}, Access::write);
-  const system::Descriptor client = call(system::fetch_value<Card>(*launcher, 0, "tcp"), {data, size});
+  const system::Descriptor client = call(system::fetch_value<Card>(*launcher, 0, card_key), {data, size});
   Listener listener;
   try {
     while (!tcp->poll(listener)) {

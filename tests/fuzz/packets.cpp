@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "protocols/engine.hpp"
+#include "protocols/tagged/engine.hpp"
 
 namespace {
 
@@ -64,7 +64,7 @@ class Puppet final : public Transport {
                .hybrid_limit = 400,
                .segment = 64,
                .max_transfer = 300,
-               .one_sided = true,
+               .has_rdma = true,
                .patience = std::nullopt};
   std::vector<std::byte> reserved_;
   std::vector<Token> finished_;
@@ -79,16 +79,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::deque<std::vector<std::byte>> buffers;
   std::deque<Send> sends;
   std::deque<Receive> receives;
+  Directory directory({}, 2, {});
+  Worker worker(directory, {.transports = {&puppet},
+                            .transport_for = [&](PeerId /*peer*/) -> Transport& { return puppet; },
+                            .now = [] { return 0; },
+                            .credit = {1 << 14, 4096}});
+  Transfers transfers(worker, std::nullopt);
   EngineOptions options;
-  options.ranks = 2;
-  options.transports = {&puppet};
-  options.transport_for = [&](PeerId /*peer*/) -> Transport& { return puppet; };
-  options.now = [] { return 0; };
-  options.unexpected_share = options.advert_budget = 1 << 14;
-  Engine engine(std::move(options));
+  options.advert_budget = 1 << 14;
+  Engine engine(transfers, std::move(options));
 
   try {
-    for (std::span input(data, size); input.size() >= 2; engine.progress()) {
+    for (std::span input(data, size); input.size() >= 2; worker.progress()) {
       const std::uint8_t action = input[0];
       const std::size_t length = input[1];
       input = input.subspan(2);
@@ -104,7 +106,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       }
       if (action == 3 && !receives.empty()) engine.cancel(receives[length % receives.size()]);
       if (action == 4) puppet.is_full = !puppet.is_full;
-      if (action < 5) continue;
+      if (action == 5 && !sends.empty()) engine.cancel(sends[length % sends.size()]);
+      if (action < 6) continue;
       const auto packet = std::as_bytes(input.first(std::min(length, input.size())));
       puppet.next_packet.emplace(packet.begin(), packet.end());
       input = input.subspan(packet.size());

@@ -1,4 +1,4 @@
-// How much memory the ranks of a job hold: after MPI_Init, and as more pairs of them talk.
+// How much memory the ranks of a job hold: after MPI_Init, and once all of them have talked to each other.
 #include <mpi.h>
 
 #include <cstdio>
@@ -34,45 +34,31 @@ bool is_small_after_init() {
   return most > 0 && most <= 10 << 10;
 }
 
-/// What all ranks hold besides their files, with each shared page counted once.
-long kibibytes_of_job() {
-  MPI_Barrier(MPI_COMM_WORLD);
-  return combined(own_kibibytes("Pss_Anon:") + own_kibibytes("Pss_Shmem:"), MPI_SUM);
-}
-
-bool grows_with_the_pairs() {
+/// Each shared page counts once in the job.
+bool is_small_after_all_pairs() {
   constexpr int count = 256;
-  std::vector<int> sent(static_cast<std::size_t>(ranks) * count);
-  std::vector<int> received(sent.size());
-  std::iota(sent.begin(), sent.end(), rank * ranks * count);
-
-  // The first measurement itself connects the pairs that a barrier and a reduction need.
-  kibibytes_of_job();
-  const long quiet = kibibytes_of_job();
-  const int talkers = ranks / 4;
-  if (rank < talkers) {
-    for (int step = 1; step < talkers; ++step) {
-      MPI_Sendrecv(sent.data(), count, MPI_INT, (rank + step) % talkers, 0, received.data(), count, MPI_INT,
-                   (rank + talkers - step) % talkers, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
-  }
-  const long some = kibibytes_of_job() - quiet;
-  MPI_Alltoall(sent.data(), count, MPI_INT, received.data(), count, MPI_INT, MPI_COMM_WORLD);
-  const long all = kibibytes_of_job() - quiet;
-
-  const long some_pairs = talkers * (talkers - 1L);
-  const long all_pairs = ranks * (ranks - 1L);
-  if (rank == 0) {
-    std::printf("measured: %d quiet ranks hold %ld KiB; %ld ordered pairs add %ld KiB, and %ld add %ld KiB\n", ranks,
-                quiet, some_pairs, some, all_pairs, all);
-  }
+  std::vector<int> sent(count);
+  std::vector<int> received(count);
+  std::vector<int> expected(count);
   bool is_right = true;
-  for (int index = 0; index < ranks * count; ++index) {
-    is_right &= received[index] == (index / count * ranks + rank) * count + index % count;
+  for (int round = 0; round < 40; ++round) {
+    std::vector<MPI_Request> requests(ranks);
+    std::iota(sent.begin(), sent.end(), rank * 1000 + round);
+    for (int step = 0; step < ranks; ++step) {
+      MPI_Isend(sent.data(), count, MPI_INT, (rank + step) % ranks, 0, MPI_COMM_WORLD, &requests[step]);
+    }
+    for (int step = 0; step < ranks; ++step) {
+      const int source = (rank + ranks - step) % ranks;
+      MPI_Recv(received.data(), count, MPI_INT, source, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      std::iota(expected.begin(), expected.end(), source * 1000 + round);
+      is_right &= received == expected;
+    }
+    MPI_Waitall(ranks, requests.data(), MPI_STATUSES_IGNORE);
   }
-  // A page for each possible pair, made at start-up, would show as no growth.
-  const auto is_in_proportion = [](long growth, long pairs) { return growth >= 2 * pairs && growth <= 24 * pairs; };
-  return is_right && is_in_proportion(some, some_pairs) && is_in_proportion(all, all_pairs);
+  MPI_Barrier(MPI_COMM_WORLD);
+  const long each = combined(own_kibibytes("Pss_Shmem:"), MPI_SUM) / ranks;
+  if (rank == 0) std::printf("measured: a rank of %d holds %ld KiB of shared memory on average\n", ranks, each);
+  return is_right && each > 100 && each <= 1 << 10;
 }
 
 }  // namespace
@@ -81,7 +67,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const bool passed = argv[1] == std::string_view("pairs") ? grows_with_the_pairs() : is_small_after_init();
+  const bool passed = argv[1] == std::string_view("pairs") ? is_small_after_all_pairs() : is_small_after_init();
   MPI_Finalize();
   return passed ? 0 : 1;
 }

@@ -240,9 +240,28 @@ TEST_CASE("info objects keep their values, and handles survive being integers", 
 
   REQUIRE(MPI_T_cvar_get_num(&length) == MPI_T_ERR_NOT_INITIALIZED);
   MPI_T_init_thread(MPI_THREAD_SINGLE, &flag);
-  REQUIRE((MPI_T_cvar_get_num(&length) == MPI_SUCCESS && length == 0));
+  REQUIRE((MPI_T_event_get_num(&length) == MPI_SUCCESS && length == 0));
   REQUIRE(MPI_T_pvar_get_index("anything", MPI_T_PVAR_CLASS_COUNTER, &length) == MPI_T_ERR_INVALID_NAME);
   MPI_T_finalize();
+}
+
+TEST_CASE("disconnecting finishes the requests that were freed", "[objects]") {
+  constexpr int count = 100000;
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  const std::vector<int> outgoing(count, 7);
+  std::vector<int> incoming(count);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(incoming.data(), count, MPI_INT, MPI_ANY_SOURCE, 0, comm, &request);
+  MPI_Request_free(&request);
+  MPI_Isend(outgoing.data(), count, MPI_INT, (rank_in() + 1) % size_of(), 0, comm, &request);
+  MPI_Request_free(&request);
+  // This one never meets a send, and must hold nothing up.
+  MPI_Precv_init(nullptr, 1, 0, MPI_INT, 0, 0, comm, MPI_INFO_NULL, &request);
+  MPI_Request_free(&request);
+  REQUIRE(MPI_Comm_disconnect(&comm) == MPI_SUCCESS);
+  REQUIRE(comm == MPI_COMM_NULL);
+  REQUIRE((incoming == outgoing));
 }
 
 }  // namespace verbatim::tests

@@ -1,5 +1,6 @@
 // Bad input gives the standard's error class, and a message that names the function and the argument.
 #include <array>
+#include <set>
 #include <utility>
 
 #include "tests/mpi/support.hpp"
@@ -63,6 +64,55 @@ TEST_CASE_METHOD(ErrorsReturn, "null, freed, foreign and wild handles are errors
   MPI_Request completed = request;
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   expect_error(MPI_Wait(&completed, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "MPI_Wait: request is not");
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a freed handle does not name the objects that are made after it", "[errors]") {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  int value = 0;
+  const auto make_both = [&] {
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Irecv(&value, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
+  };
+  make_both();
+  MPI_Comm old_comm = comm;
+  MPI_Request old_request = request;
+  // Some objects stay, so that the table of handles grows meanwhile.
+  std::vector<MPI_Datatype> kept(10000);
+  std::set<int> numbers;
+  for (int round = 0; round < std::ssize(kept); ++round) {
+    MPI_Comm_free(&comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    make_both();
+    MPI_Type_contiguous(round, MPI_BYTE, &kept[round]);
+    numbers.insert({MPI_Comm_toint(comm), MPI_Request_toint(request), MPI_Type_toint(kept[round])});
+  }
+  REQUIRE(numbers.size() == 3 * kept.size());
+  expect_error(MPI_Comm_rank(old_comm, &value), MPI_ERR_COMM, "comm is not");
+  expect_error(MPI_Wait(&old_request, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "request is not");
+  int wrong = 0;
+  for (int round = 0; round < std::ssize(kept); ++round) {
+    MPI_Type_size(MPI_Type_fromint(MPI_Type_toint(kept[round])), &value);
+    wrong += value != round || MPI_Type_free(&kept[round]) != MPI_SUCCESS;
+  }
+  REQUIRE(wrong == 0);
+  MPI_Comm_free(&comm);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+TEST_CASE_METHOD(ErrorsReturn, "a call that needs more memory than there is returns its error", "[no-memory]") {
+  constexpr MPI_Count vast = MPI_Count{1} << 60;
+  char byte = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  expect_error(MPI_Sendrecv_replace_c(&byte, vast, MPI_BYTE, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
+               MPI_ERR_NO_MEM, "a copy of the message");
+  expect_error(MPI_Isendrecv_replace_c(&byte, vast, MPI_BYTE, 0, 0, 0, 0, MPI_COMM_SELF, &request), MPI_ERR_NO_MEM,
+               "a copy of the message");
+  MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+  expect_error(MPI_Bsend_c(&byte, vast, MPI_BYTE, 0, 0, MPI_COMM_SELF), MPI_ERR_NO_MEM, "a copy of the message");
+  int has_message = 1;
+  MPI_Iprobe(0, 0, MPI_COMM_SELF, &has_message, MPI_STATUS_IGNORE);
+  REQUIRE(has_message == 0);
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "a long message is truncated, and nothing is written past the buffer", "[errors]") {

@@ -11,7 +11,7 @@
 namespace verbatim::tests {
 namespace {
 
-constexpr std::array counts{1, 3000, 70000};
+constexpr std::array lengths_in_ints{1, 3000, 70000};
 
 int next_rank() { return (rank_in() + 1) % size_of(); }
 int previous_rank() { return (rank_in() + size_of() - 1) % size_of(); }
@@ -33,19 +33,19 @@ bool was_cancelled(const MPI_Status& status) {
 TEST_CASE("messages of mixed sizes keep their order, under wildcards too", "[pt2pt]") {
   constexpr int messages = 24;
   for (const bool receives_first : {true, false}) {
-    std::vector<std::vector<int>> outgoing, incoming(messages, std::vector<int>(counts.back()));
+    std::vector<std::vector<int>> outgoing, incoming(messages, std::vector<int>(lengths_in_ints.back()));
     std::vector<MPI_Request> requests(2 * messages);
     const auto post_receives = [&] {
       for (int at = 0; at < messages; ++at) {
-        MPI_Irecv(incoming[at].data(), counts.back(), MPI_INT, at % 7 == 6 ? MPI_ANY_SOURCE : previous_rank(),
+        MPI_Irecv(incoming[at].data(), lengths_in_ints.back(), MPI_INT, at % 7 == 6 ? MPI_ANY_SOURCE : previous_rank(),
                   at % 4 == 1 ? MPI_ANY_TAG : at % 2, MPI_COMM_WORLD, &requests[at]);
       }
     };
     if (receives_first) post_receives();
     MPI_Barrier(MPI_COMM_WORLD);
     for (int at = 0; at < messages; ++at) {
-      outgoing.emplace_back(counts[at % 3], at);
-      MPI_Isend(outgoing[at].data(), counts[at % 3], MPI_INT, next_rank(), at % 2, MPI_COMM_WORLD,
+      outgoing.emplace_back(lengths_in_ints[at % 3], at);
+      MPI_Isend(outgoing[at].data(), lengths_in_ints[at % 3], MPI_INT, next_rank(), at % 2, MPI_COMM_WORLD,
                 &requests[messages + at]);
     }
     MPI_Barrier(MPI_COMM_WORLD);
@@ -55,8 +55,9 @@ TEST_CASE("messages of mixed sizes keep their order, under wildcards too", "[pt2
     for (int at = 0; at < messages; ++at) {
       CAPTURE(receives_first, at);
       REQUIRE(std::tuple(statuses[at].MPI_SOURCE, statuses[at].MPI_TAG, count_in(statuses[at])) ==
-              std::tuple(previous_rank(), at % 2, counts[at % 3]));
-      REQUIRE(std::count(incoming[at].begin(), incoming[at].begin() + counts[at % 3], at) == counts[at % 3]);
+              std::tuple(previous_rank(), at % 2, lengths_in_ints[at % 3]));
+      REQUIRE(std::count(incoming[at].begin(), incoming[at].begin() + lengths_in_ints[at % 3], at) ==
+              lengths_in_ints[at % 3]);
     }
   }
 }
@@ -88,22 +89,22 @@ TEST_CASE("a synchronous send waits for its receive", "[pt2pt]") {
 }
 
 TEST_CASE("buffered sends leave the program's buffer free, and a matched probe keeps its message", "[pt2pt]") {
-  std::vector<char> attached(counts.size() * MPI_BSEND_OVERHEAD +
-                             std::reduce(counts.begin(), counts.end()) * sizeof(int));
+  std::vector<char> attached(lengths_in_ints.size() * MPI_BSEND_OVERHEAD +
+                             std::reduce(lengths_in_ints.begin(), lengths_in_ints.end()) * sizeof(int));
   MPI_Buffer_attach(attached.data(), static_cast<int>(attached.size()));
-  for (const int count : counts)
+  for (const int count : lengths_in_ints)
     MPI_Bsend(std::vector<int>(count, count).data(), count, MPI_INT, next_rank(), 0, MPI_COMM_WORLD);
 
-  std::array<MPI_Message, counts.size()> messages{};
-  for (std::size_t at = 0; at < counts.size(); ++at) {
+  std::array<MPI_Message, lengths_in_ints.size()> messages{};
+  for (std::size_t at = 0; at < lengths_in_ints.size(); ++at) {
     MPI_Status status;
     MPI_Mprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &messages[at], &status);
-    REQUIRE(count_in(status) == counts[at]);
+    REQUIRE(count_in(status) == lengths_in_ints[at]);
   }
-  for (std::size_t at = counts.size(); at-- > 0;) {
-    std::vector<int> incoming(counts[at]);
-    MPI_Mrecv(incoming.data(), counts[at], MPI_INT, &messages[at], MPI_STATUS_IGNORE);
-    REQUIRE((incoming == std::vector<int>(counts[at], counts[at])));
+  for (std::size_t at = lengths_in_ints.size(); at-- > 0;) {
+    std::vector<int> incoming(lengths_in_ints[at]);
+    MPI_Mrecv(incoming.data(), lengths_in_ints[at], MPI_INT, &messages[at], MPI_STATUS_IGNORE);
+    REQUIRE((incoming == std::vector<int>(lengths_in_ints[at], lengths_in_ints[at])));
   }
   void* address = nullptr;
   int size = 0;
@@ -113,7 +114,7 @@ TEST_CASE("buffered sends leave the program's buffer free, and a matched probe k
 }
 
 TEST_CASE("persistent requests and Sendrecv_replace pass data round a ring", "[pt2pt]") {
-  for (const int count : counts) {
+  for (const int count : lengths_in_ints) {
     const Ints ints = Ints::strided(count, 1, 2);
     std::vector<int> outgoing = ints.empty(), incoming = ints.empty();
     MPI_Request requests[2];
@@ -157,7 +158,7 @@ TEST_CASE("partitions arrive one by one, however the two sides cut the buffer", 
 }
 
 TEST_CASE("a cancelled receive takes no message, and the next one does", "[pt2pt]") {
-  for (const int count : counts) {
+  for (const int count : lengths_in_ints) {
     std::vector<int> outgoing(count, 9), cancelled(count), kept(count);
     MPI_Request requests[2];
     MPI_Irecv(cancelled.data(), count, MPI_INT, previous_rank(), 0, MPI_COMM_WORLD, &requests[0]);
@@ -225,6 +226,36 @@ TEST_CASE("memory that is mapped again at one address sends its new bytes", "[pt
     REQUIRE(std::ranges::count(incoming, round) == size);
   }
   munmap(address, size);
+}
+
+// On shared memory, private rings then change hands while they hold packets.
+TEST_CASE("messages keep their order while the busiest senders change", "[busy-senders]") {
+  std::mt19937 random(5);
+  std::vector<int> message(3000);
+  std::vector<int> counts(size_of());
+  int wrong = 0;
+  const auto length_of = [](int number) { return number % 7 == 0 ? 1 + number * 37 % 3000 : 1 + number % 20; };
+  for (int phase = 0; phase < 60; ++phase) {
+    for (int sender = 1; sender < size_of(); ++sender) {
+      const int burst = random() % 3 == 0 ? 600 : 5;
+      for (int left = burst; left > 0 && rank_in() == sender; --left) {
+        const int number = counts[sender]++;
+        std::fill_n(message.begin(), length_of(number), number);
+        MPI_Send(message.data(), length_of(number), MPI_INT, 0, 0, MPI_COMM_WORLD);
+        // A sender hears of a recall only when it polls.
+        int has_message = 0;
+        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &has_message, MPI_STATUS_IGNORE);
+      }
+      for (int left = burst; left > 0 && rank_in() == 0; --left) {
+        MPI_Status status;
+        MPI_Recv(message.data(), 3000, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
+        const int number = counts[status.MPI_SOURCE]++;
+        wrong += count_in(status) != length_of(number) ||
+                 std::count(message.begin(), message.begin() + length_of(number), number) != length_of(number);
+      }
+    }
+  }
+  REQUIRE(wrong == 0);
 }
 
 TEST_CASE("a generalised request runs its callbacks", "[pt2pt]") {

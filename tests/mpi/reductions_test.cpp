@@ -202,6 +202,20 @@ TEST_CASE("every rank gets the same bits from a sum that depends on its order", 
   }
 }
 
+TEST_CASE("of two NaNs, a sum and a product keep the left one, wherever it lies in the array", "[collectives]") {
+  const auto check = [](MPI_Datatype type, auto nan) {
+    for (MPI_Op op : {MPI_SUM, MPI_PROD}) {
+      for (int count = 1; count < 40; ++count) {
+        std::vector left(count, -nan), right(count, nan);
+        MPI_Reduce_local(left.data(), right.data(), count, type, op);
+        REQUIRE(std::ranges::all_of(right, [](auto value) { return std::isnan(value) && std::signbit(value); }));
+      }
+    }
+  };
+  check(MPI_FLOAT, std::nanf(""));
+  check(MPI_DOUBLE, std::nan(""));
+}
+
 TEST_CASE("the predefined operators", "[collectives]") {
   REQUIRE(reduces_to<signed char>(MPI_SIGNED_CHAR, MPI_MIN, -3, 2, -3));
   REQUIRE(reduces_to<unsigned char>(MPI_UNSIGNED_CHAR, MPI_MAX, 200, 2, 200));

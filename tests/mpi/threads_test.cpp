@@ -20,6 +20,9 @@ int in_threads(auto work) {
   return wrong;
 }
 
+std::atomic<MPI_Comm> handled;
+void note_communicator(MPI_Comm* comm, int* /*code*/, ...) { handled = *comm; }
+
 }  // namespace
 
 TEST_CASE("threads exchange messages of every size at once", "[threads]") {
@@ -69,6 +72,32 @@ TEST_CASE("threads make communicators and run collectives at once", "[threads]")
   });
   REQUIRE(mistakes == 0);
   for (MPI_Comm& parent : parents) MPI_Comm_free(&parent);
+}
+
+TEST_CASE("an error goes to its own handler while another thread is freeing a communicator", "[threads]") {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(note_communicator, &handler);
+  MPI_Comm freed = MPI_COMM_NULL, misused = MPI_COMM_NULL;
+  for (MPI_Comm* comm : {&freed, &misused}) {
+    MPI_Comm_dup(MPI_COMM_SELF, comm);
+    MPI_Comm_set_errhandler(*comm, handler);
+  }
+  const auto pause = [](MPI_Comm /*comm*/, int /*keyval*/, void* /*value*/, void* /*state*/) {
+    return MPI_Sendrecv(nullptr, 0, MPI_INT, 0, 1, nullptr, 0, MPI_INT, 0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  };
+  int keyval = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, pause, &keyval, nullptr);
+  MPI_Comm_set_attr(freed, keyval, nullptr);
+  {
+    const std::jthread freeing([&] { MPI_Comm_free(&freed); });
+    MPI_Recv(nullptr, 0, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Send(nullptr, 0, MPI_INT, 0, -5, misused);
+    MPI_Send(nullptr, 0, MPI_INT, 0, 2, MPI_COMM_SELF);
+  }
+  REQUIRE(handled.load() == misused);
+  MPI_Comm_free(&misused);
+  MPI_Comm_free_keyval(&keyval);
+  MPI_Errhandler_free(&handler);
 }
 
 }  // namespace verbatim::tests

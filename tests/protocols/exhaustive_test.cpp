@@ -76,7 +76,7 @@ std::size_t explore(const std::vector<Program>& programs, const Conditions& cond
   return seen.size();
 }
 
-/// The digits of `number` choose the sizes, tags and wildcards, the receive that is cancelled, and the window.
+/// The digits of `number` choose the sizes, tags and wildcards, the receive that is cancelled, and the history.
 std::size_t explore_case(std::uint64_t number, bool splits) {
   const auto pick = [&]<class T>(std::initializer_list<T> values) {
     return values.begin()[std::exchange(number, number / values.size()) % values.size()];
@@ -94,7 +94,7 @@ std::size_t explore_case(std::uint64_t number, bool splits) {
   }
   programs[1].emplace_back(Cancel{pick({0U, 1U, 2U}) % messages});
   Conditions conditions;
-  conditions.advert_window = pick({0U, 1U, 3U});
+  conditions.advert_history = pick({0U, 1U, 3U});
   // Forced, adverts never back off, and small receives make them too.
   if (pick({false, false, true})) conditions.preferences.protocol = Protocol::receiver;
   if (splits) conditions.costs.split_from = large;

@@ -7,7 +7,7 @@ namespace verbatim::tests {
 namespace {
 
 constexpr int sender = 0, receiver = 1, third = 2;
-constexpr std::size_t window = 3;
+constexpr std::size_t history = 3;
 
 struct Race : World {
   explicit Race(const Conditions& conditions = {}) : World(3, conditions) {}
@@ -96,18 +96,18 @@ TEST_CASE_METHOD(Race, "a small receive with no advert precedes a large one", "[
 }
 
 TEST_CASE_METHOD(Race, "exactly W, then W + 1, envelopes cross an advert", "[races]") {
-  const auto crossing = window + GENERATE(0U, 1U);
+  const auto crossing = history + GENERATE(0U, 1U);
   receive();
   for (std::size_t sent = 0; sent < crossing; ++sent) send(small, 1);
   adverts_arrive();
   send(large);
-  REQUIRE(deliveries() == (crossing == window ? 1 : 0));
-  REQUIRE(drops() == (crossing == window ? 0 : 1));
+  REQUIRE(deliveries() == (crossing == history ? 1 : 0));
+  REQUIRE(drops() == (crossing == history ? 0 : 1));
 }
 
 TEST_CASE_METHOD(Race, "an advert behind a dropped one is dropped too", "[races]") {
   const Started& first = receive();
-  for (std::size_t sent = 0; sent <= window; ++sent) send(small, 1);
+  for (std::size_t sent = 0; sent <= history; ++sent) send(small, 1);
   deliver(sender, receiver);
   receive();
   adverts_arrive();
@@ -118,7 +118,7 @@ TEST_CASE_METHOD(Race, "an advert behind a dropped one is dropped too", "[races]
 
 TEST_CASE_METHOD(Race, "a double-buffered stream regains its adverts after one is dropped", "[races]") {
   receive();
-  for (std::size_t sent = 0; sent <= window; ++sent) send(small, 1);
+  for (std::size_t sent = 0; sent <= history; ++sent) send(small, 1);
   for (int round = 0; round < 6; ++round) {
     receive();
     adverts_arrive();
@@ -132,10 +132,10 @@ TEST_CASE_METHOD(Race, "a double-buffered stream regains its adverts after one i
 TEST_CASE_METHOD(Race, "an advert that is sure to be dropped is not sent again and again", "[races]") {
   receive();
   receive();
-  for (std::size_t sent = 0; sent <= window; ++sent) send(small, 1);
+  for (std::size_t sent = 0; sent <= history; ++sent) send(small, 1);
   adverts_arrive();
   // The first receive gets a new advert. The third's is then dropped, with a higher number than that.
-  for (std::size_t arrived = 0; arrived <= window + 1; ++arrived)
+  for (std::size_t arrived = 0; arrived <= history + 1; ++arrived)
     fabric.make({SimulatedFabric::Move::packet, sender, receiver});
   progress(receiver);
   receive();
@@ -188,7 +188,7 @@ TEST_CASE_METHOD(Race, "the message is empty, one byte short of the capacity, at
 TEST_CASE_METHOD(Race, "a cancel meets a live, a consumed and a dropped advert", "[races]") {
   const std::string fate = GENERATE("live", "consumed", "dropped");
   Started& adverted = receive();
-  for (std::size_t sent = 0; fate == "dropped" && sent <= window; ++sent) send(small, 1);
+  for (std::size_t sent = 0; fate == "dropped" && sent <= history; ++sent) send(small, 1);
   adverts_arrive();
   if (fate == "consumed") send(large);
   cancel(adverted);

@@ -27,7 +27,7 @@ Conditions random_conditions(Dice& dice, std::uint64_t seed) {
   conditions.costs.eager_limit = dice.one_of<std::size_t>({100, 100, 500});
   conditions.costs.min_fragment = dice.one_of<std::size_t>({0, 64});
   conditions.costs.max_transfer = dice.one_of<std::size_t>({200, 1000, 5000});
-  conditions.costs.one_sided = !dice.one_in(8);
+  conditions.costs.has_rdma = !dice.one_in(8);
   if (dice.one_in(2)) {
     conditions.costs.patience = dice.below(4);
     conditions.costs.split_from = dice.one_of<std::size_t>({0, 1000, SIZE_MAX, SIZE_MAX});
@@ -42,8 +42,9 @@ Conditions random_conditions(Dice& dice, std::uint64_t seed) {
   if (dice.one_in(3)) conditions.preferences.scheme = static_cast<Scheme>(dice.below(scheme_names.size()));
   conditions.unexpected_share = dice.one_of<std::size_t>({0, 1000, 1 << 20, 1 << 20});
   conditions.advert_budget = dice.one_of<std::size_t>({2000, SIZE_MAX, SIZE_MAX});
-  conditions.advert_window = dice.one_of<std::size_t>({0, 1, 3, max_advert_window});
+  conditions.advert_history = dice.one_of<std::size_t>({0, 1, 3, max_advert_history});
   conditions.first_count = dice.one_in(2) ? 0 : UINT64_MAX - dice.below(6);
+  conditions.refused_transfers_percent = seed % 4 == 0 ? static_cast<int>(seed / 4 % 3) * 50 : 0;
   return conditions;
 }
 

@@ -1,7 +1,7 @@
 // The schemes that `auto` picks where the network can gather and scatter.
-#include "protocols/selection.hpp"
+#include "protocols/tagged/selection.hpp"
 
-#include "protocols/peer.hpp"
+#include "protocols/transfer/claim.hpp"
 #include "tests/protocols/simulated_fabric.hpp"
 #include "tests/support/catch.hpp"
 
@@ -24,8 +24,8 @@ TEST_CASE("a peer counts as at work only if it ended the last stall itself") {
 TEST_CASE("block sizes on the two sides choose the scheme", "[selection]") {
   constexpr Shape contiguous{1000, true, true}, long_blocks{50, false, true}, middling{12, false, false},
       tiny{3, false, false};
-  const auto scheme = [](const Shape& sender, const Shape& receiver, Side second) {
-    return select_plan(sender, receiver, second, miniature_costs, {}).scheme;
+  const auto scheme = [](const Shape& sent, const Shape& received, Side second) {
+    return select_plan(sent, received, second, miniature_costs, {}).scheme;
   };
   for (const Side second : {Side::sender, Side::receiver}) {
     REQUIRE(scheme(contiguous, contiguous, second) == Scheme::none);
@@ -41,7 +41,7 @@ TEST_CASE("block sizes on the two sides choose the scheme", "[selection]") {
 TEST_CASE("hybrid is not chosen where the read would need the sender", "[selection]") {
   Costs costs = miniature_costs;
   REQUIRE(select_protocol({.size = 300}, costs, {}) == Protocol::hybrid);
-  costs.one_sided = false;
+  costs.has_rdma = false;
   REQUIRE(select_protocol({.size = 300}, costs, {}) == Protocol::sender);
 }
 

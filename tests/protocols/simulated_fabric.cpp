@@ -63,12 +63,20 @@ class SimulatedFabric::Port final : public Transport {
     ++packets;
     fabric_.links_[{rank_, static_cast<int>(to)}].push_back(
         {std::exchange(reserved_, {}), rank_, ordering == Ordering::after_writes ? transfers_ : 0});
+    if (fabric_.meter) fabric_.meter->on_packet({Move::packet, rank_, static_cast<int>(to)}, size);
   }
 
   std::optional<Exposure> expose(PeerId peer, Range range, Access access) override {
     if (static_cast<int>(fabric_.generator_() % 100) < conditions().failed_exposures_percent) return std::nullopt;
     const RemoteKey key{++keys_};
     regions[key] = {static_cast<int>(peer), range, access, {}};
+    if (fabric_.meter) fabric_.meter->on_exposure(rank_, range);
+    return Exposure{key};
+  }
+  std::optional<Exposure> register_memory(Range range, AccessSet /*access*/) override {
+    if (!conditions().has_adapter) return std::nullopt;
+    const RemoteKey key{++keys_};
+    regions[key] = {static_cast<int>(any_peer), range, std::nullopt, {}};
     return Exposure{key};
   }
   void withdraw(const Exposure& exposure) override { regions.erase(exposure.key); }
@@ -89,6 +97,13 @@ class SimulatedFabric::Port final : public Transport {
   std::size_t write(PeerId to, const Transfer& transfer) override { return begin(to, Access::write, transfer); }
   std::size_t read(PeerId from, const Transfer& transfer) override { return begin(from, Access::read, transfer); }
 
+  Posted atomic(PeerId peer, const Atomic& atomic, std::uintptr_t address, RemoteKey key, std::uint64_t& result,
+                Token token) override {
+    const Range local{reinterpret_cast<std::uintptr_t>(&result), sizeof result};
+    return post(peer, {{}, Access::read, {local}, {{address, sizeof result}}, key, token, {}, atomic});
+  }
+  Posted flush(PeerId peer, Token token) override { return post(peer, {{}, Access::read, {}, {}, {}, token, {}}); }
+
   std::span<std::atomic<std::uint64_t>> claim_words(PeerId owner) override {
     return fabric_.ports_[index_of(owner)]->words_;
   }
@@ -107,6 +122,9 @@ class SimulatedFabric::Port final : public Transport {
   bool is_flushed() override { return true; }
   std::optional<int> begin_sleep() override { return std::nullopt; }
   void end_sleep() override {}
+  void wake(PeerId peer) override {
+    if (fabric_.meter) fabric_.meter->on_wake(rank_, static_cast<int>(peer));
+  }
 
   struct Region {
     int peer;
@@ -125,10 +143,22 @@ class SimulatedFabric::Port final : public Transport {
   const Conditions& conditions() const { return fabric_.conditions_; }
   bool on_a_whim() { return conditions().is_capricious && fabric_.generator_() % 3 == 0; }
 
+  Posted post(PeerId peer, Flight flight) {
+    if (!conditions().has_adapter) return Posted::refused;
+    if (in_flight >= conditions().transfers_in_flight) return Posted::retry;
+    ++in_flight;
+    flight.move = {Move::transfer, rank_, static_cast<int>(peer), transfers_++};
+    fabric_.flights_.push_back(std::move(flight));
+    return Posted::posted;
+  }
+
   std::size_t begin(PeerId peer, Access access, const Transfer& transfer) {
     std::size_t bytes = bytes_in(transfer.local);
     require(bytes > 0 && bytes == bytes_in(transfer.remote) && bytes <= costs().max_transfer,
             "a transfer has the wrong size");
+    if (const int percent = conditions().refused_transfers_percent; percent > 0) {
+      if (static_cast<int>(fabric_.generator_() % 100) < percent) return transfer_refused;
+    }
     if (in_flight >= conditions().transfers_in_flight) return 0;
     if (on_a_whim()) bytes = 1 + fabric_.generator_() % bytes;
     ++in_flight;
@@ -144,6 +174,12 @@ class SimulatedFabric::Port final : public Transport {
       flight.data = gather(flight.local);
       completions.push_back(*std::exchange(flight.token, std::nullopt));
     }
+    if (fabric_.meter) {
+      const auto holds_it = [&](const auto& entry) {
+        return transfer.local.front().address - entry.second.range.address < entry.second.staging.size();
+      };
+      fabric_.meter->on_transfer(flight.move, access, transfer, std::ranges::any_of(regions, holds_it));
+    }
     fabric_.flights_.push_back(std::move(flight));
     return bytes;
   }
@@ -157,22 +193,28 @@ class SimulatedFabric::Port final : public Transport {
   std::size_t staged_ = 0;
 };
 
+SimulatedFabric::Stack::Stack(int rank, int ranks, Transport& transport, const Conditions& conditions,
+                              std::int64_t& clock)
+    : directory({.rank = rank}, ranks, [](ProcessId process) { return Locality{process.rank}; }),
+      worker(directory, {.transports = {&transport},
+                         .transport_for = [&](PeerId /*peer*/) -> Transport& { return transport; },
+                         .now = [&] { return ++clock; },
+                         .credit = {conditions.unexpected_share, conditions.unexpected_pool}}),
+      transfers(worker, conditions.preferences.scheme),
+      engine(transfers, {.observers = conditions.observer_of ? std::vector{conditions.observer_of(rank)}
+                                                             : std::vector<Observer*>(),
+                         .protocol = conditions.preferences.protocol,
+                         .eager_limit = {},
+                         .hybrid_limit = {},
+                         .advert_budget = conditions.advert_budget,
+                         .advert_history = conditions.advert_history,
+                         .first_count = conditions.first_count}) {}
+
 SimulatedFabric::SimulatedFabric(int ranks, const Conditions& conditions)
     : conditions_(conditions), generator_(conditions.seed) {
   for (int rank = 0; rank < ranks; ++rank) ports_.push_back(std::make_unique<Port>(*this, rank));
   for (int rank = 0; rank < ranks; ++rank) {
-    EngineOptions options;
-    options.self = PeerId{rank};
-    options.ranks = ranks;
-    options.transports = {ports_[rank].get()};
-    options.transport_for = [this, rank](PeerId /*peer*/) -> Transport& { return *ports_[rank]; };
-    options.now = [this] { return ++clock_; };
-    options.preferences = conditions.preferences;
-    options.unexpected_share = conditions.unexpected_share;
-    options.advert_budget = conditions.advert_budget;
-    options.advert_window = conditions.advert_window;
-    options.first_count = conditions.first_count;
-    engines_.push_back(std::make_unique<Engine>(std::move(options)));
+    stacks_.push_back(std::make_unique<Stack>(rank, ranks, *ports_[rank], conditions, clock_));
   }
 }
 
@@ -180,7 +222,13 @@ SimulatedFabric::~SimulatedFabric() = default;
 
 std::vector<SimulatedFabric::Move> SimulatedFabric::possible_moves() const {
   std::vector<Move> moves;
-  for (const Flight& flight : flights_) moves.push_back(flight.move);
+  for (const Flight& flight : flights_) {
+    const auto is_before_it = [&](const Flight& other) {
+      return other.move.from == flight.move.from && other.move.to == flight.move.to &&
+             other.move.number < flight.move.number;
+    };
+    if (!flight.remote.empty() || std::ranges::none_of(flights_, is_before_it)) moves.push_back(flight.move);
+  }
   for (const auto& link : links_) {
     const Move move{Move::packet, link.first.first, link.first.second};
     const auto holds_it_back = [&](const Flight& flight) {
@@ -204,7 +252,10 @@ int SimulatedFabric::make(const Move& move) {
   const auto flight = std::ranges::find_if(flights_, [&](const Flight& candidate) {
     return candidate.move.from == move.from && candidate.move.number == move.number;
   });
-  land(*flight);
+  if (!flight->remote.empty()) land(*flight);
+  Port& port = *ports_[move.from];
+  --port.in_flight;
+  if (flight->token) port.completions.push_back(*flight->token);
   flights_.erase(flight);
   return move.from;
 }
@@ -213,7 +264,8 @@ void SimulatedFabric::land(Flight& flight) {
   const auto& regions = ports_[flight.move.to]->regions;
   require(regions.contains(flight.key), "remote memory was reached after it was withdrawn");
   const Port::Region& region = regions.at(flight.key);
-  require(region.peer == flight.move.from && region.access.value_or(flight.access) == flight.access,
+  require((region.peer == flight.move.from || PeerId{region.peer} == any_peer) &&
+              region.access.value_or(flight.access) == flight.access,
           "remote memory was reached by the wrong rank, or in the wrong way");
   for (const Range range : flight.remote) {
     require(range.address >= region.range.address &&
@@ -227,16 +279,19 @@ void SimulatedFabric::land(Flight& flight) {
   } else {
     scatter(flight.token ? gather(flight.local) : flight.data, flight.remote);
   }
-  Port& port = *ports_[flight.move.from];
-  --port.in_flight;
-  if (flight.token) port.completions.push_back(*flight.token);
+  if (!flight.atomic) return;
+  auto& word = *reinterpret_cast<std::uint64_t*>(flight.remote[0].address);
+  if (flight.atomic->operation == Atomic::add) word += flight.atomic->operand;
+  if (flight.atomic->operation == Atomic::compare_and_swap && word == flight.atomic->expected) {
+    word = flight.atomic->operand;
+  }
 }
 
 bool SimulatedFabric::run_one_round() {
   const std::vector<Move> moves = possible_moves();
   for (const Move& move : moves) make(move);
   bool happened = !moves.empty();
-  for (const auto& engine : engines_) happened |= engine->progress();
+  for (const auto& stack : stacks_) happened |= stack->worker.progress();
   return happened;
 }
 

@@ -14,7 +14,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "protocols/engine.hpp"
+#include "protocols/tagged/engine.hpp"
 
 namespace verbatim::tests {
 
@@ -38,7 +38,7 @@ inline constexpr Costs miniature_costs{.max_packet = 256,
                                        .min_remote_block = 16,
                                        .segment = 128,
                                        .max_transfer = 1000,
-                                       .one_sided = true,
+                                       .has_rdma = true,
                                        .patience = std::nullopt};
 
 /// What the fabric is like, and what it is short of.
@@ -49,14 +49,20 @@ struct Conditions {
   std::size_t staging = SIZE_MAX;
   std::size_t claim_words = 0;
   int failed_exposures_percent = 0;
+  /// How often a read or a write is refused, so that the worker must relay it.
+  int refused_transfers_percent = 0;
+  /// Whether the ports can register memory, change its words and flush by themselves.
+  bool has_adapter = true;
   /// Accepts only part of some transfers, and completes some writes before their data lands.
   bool is_capricious = false;
   std::uint64_t seed = 0;
 
   Preferences preferences;
+  std::function<Observer*(int rank)> observer_of;
   std::size_t unexpected_share = 1 << 20;
+  std::size_t unexpected_pool = 0;
   std::size_t advert_budget = SIZE_MAX;
-  std::size_t advert_window = 3;
+  std::size_t advert_history = 3;
   std::uint64_t first_count = 0;
 
   /// Makes it like shared memory, where the two sides share the work and can guard adverts.
@@ -71,7 +77,17 @@ class SimulatedFabric {
   SimulatedFabric(int ranks, const Conditions& conditions);
   ~SimulatedFabric();
 
-  Engine& engine(int rank) { return *engines_[rank]; }
+  /// The layers of one rank.
+  struct Stack {
+    Stack(int rank, int ranks, Transport& transport, const Conditions& conditions, std::int64_t& clock);
+    Directory directory;
+    Worker worker;
+    Transfers transfers;
+    Engine engine;
+  };
+  Stack& stack(int rank) { return *stacks_[rank]; }
+  Worker& worker(int rank) { return stacks_[rank]->worker; }
+  Engine& engine(int rank) { return stacks_[rank]->engine; }
 
   /// One thing that the network could do next: hand a packet to its receiver, or move a transfer's data.
   struct Move {
@@ -92,6 +108,19 @@ class SimulatedFabric {
   /// Exposures and staging memory that have not been given back.
   std::size_t leases() const;
 
+  /// Is told what the ranks ask of the fabric, so that it can charge them and make each move when it is due.
+  class Meter {
+   public:
+    virtual void on_packet(const Move& move, std::size_t size) = 0;
+    virtual void on_transfer(const Move& move, Access access, const Transfer& transfer, bool is_from_staging) = 0;
+    virtual void on_exposure(int rank, Range range) = 0;
+    virtual void on_wake(int rank, int sleeper) = 0;
+
+   protected:
+    ~Meter() = default;
+  };
+  Meter* meter = nullptr;
+
   /// Called around each packet that an engine is given.
   std::function<void(int from, int to, std::span<const std::byte>)> before_packet;
   std::function<void()> after_packet;
@@ -110,8 +139,9 @@ class SimulatedFabric {
     Access access;
     std::vector<Range> local, remote;
     RemoteKey key;
-    std::optional<Token> token;   ///< Empty if it has been reported already.
-    std::vector<std::byte> data;  ///< In which case this is what it writes.
+    std::optional<Token> token;      ///< Empty if it has been reported already.
+    std::vector<std::byte> data;     ///< In which case this is what it writes.
+    std::optional<Atomic> atomic{};  ///< It follows the read. A flush is a read of nothing, behind the earlier writes.
   };
   void land(Flight& flight);
 
@@ -121,7 +151,7 @@ class SimulatedFabric {
   std::map<std::pair<int, int>, std::deque<Packet>> links_;  ///< Only those with packets.
   std::list<Flight> flights_;
   std::vector<std::unique_ptr<Port>> ports_;
-  std::vector<std::unique_ptr<Engine>> engines_;
+  std::vector<std::unique_ptr<Stack>> stacks_;
 };
 
 inline std::uint64_t mix(std::uint64_t digest, std::uint64_t value) {

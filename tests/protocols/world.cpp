@@ -77,6 +77,7 @@ World::Started& World::start(const Call& call) {
 }
 
 void World::cancel(Started& started) {
+  started.is_cancel_asked = true;
   if (started.call.is_send) {
     fabric.engine(started.call.rank).cancel(started.send);
   } else {
@@ -86,7 +87,7 @@ void World::cancel(Started& started) {
 }
 
 void World::progress(int rank) {
-  fabric.engine(rank).progress();
+  fabric.worker(rank).progress();
   check_finished();
 }
 
@@ -112,16 +113,24 @@ void World::match_in_reference(Started& started) {
 }
 
 void World::note_packet(int from, int to, std::span<const std::byte> packet) {
-  if (read_header<Kind>(packet) > Kind::delivery) return;
+  const auto kind = read_header<Kind>(packet);
+  if (kind == Kind::recall) {
+    std::erase_if(queues_[to].unexpected, [&](Started* send) {
+      return send->is_recalled = send->call.rank == from && send->id == read_header<RecallPacket>(packet).send;
+    });
+  }
+  if (kind > Kind::delivery) return;
   std::list<Started*>& sends = under_way_[from * ranks_ + to];
   require(!sends.empty() && sends.front()->call.tag == read_header<Envelope>(packet).tag,
           "envelopes came out of order");
+  if (kind == Kind::offer) sends.front()->id = read_header<OfferPacket>(packet).send;
+  if (kind == Kind::eager_start) sends.front()->id = read_header<EagerStartPacket>(packet).acknowledge;
   match_in_reference(*sends.front());
   sends.pop_front();
 
   std::int64_t held = 0;
   for (const Arrival& arrival : fabric.engine(to).matcher().arrivals()) {
-    if (arrival.data && arrival.selector.peer == PeerId{from}) held += Engine::charge_for(arrival.message.size);
+    if (arrival.data && arrival.selector.peer == PeerId{from}) held += charge_for(arrival.message.size);
   }
   require(static_cast<std::size_t>(held) <= conditions_.unexpected_share, "unexpected messages are past their budget");
 }
@@ -132,6 +141,7 @@ void World::check_finished() {
     if (started.is_over || !started.operation().done) continue;
     started.is_over = true;
     const Call& call = started.call;
+    require(!started.is_recalled || started.was_cancelled(), "a send was recalled in time, but not cancelled");
     if (started.was_cancelled()) {
       require(!started.match, "an operation was cancelled after it had matched");
       std::erase(call.is_send ? queues_[call.peer].unexpected : queues_[call.rank].posted, &started);
@@ -177,6 +187,7 @@ void World::settle() {
   for (Started& started : calls_) {
     const bool must_be_over = started.match || started.was_cancelled();
     all_matched &= must_be_over;
+    require(started.is_over || !(started.call.is_send && started.is_cancel_asked), "a cancelled send never ended");
     require(started.is_over || !must_be_over, "a matched operation never completed");
     require(must_be_over || !started.is_over || !started.call.synchronous, "a synchronous send completed unmatched");
     require(!started.is_over || std::ranges::count(started.memory, scribble) == std::ssize(started.memory),
@@ -184,6 +195,10 @@ void World::settle() {
   }
   require(std::ranges::all_of(under_way_, &std::list<Started*>::empty), "an envelope never arrived");
   for (int rank = 0; rank < ranks_; ++rank) require(fabric.engine(rank).is_quiet(), "an engine still has work");
+  for (int rank = 0; all_matched && rank < ranks_; ++rank) {
+    const Worker& worker = fabric.worker(rank);
+    require(!worker.has_obligations() && !worker.is_awaiting_peers(), "an idle worker would keep its thread awake");
+  }
   require(!all_matched || fabric.leases() == 0, "an exposure or staging memory was never given back");
 }
 
@@ -196,7 +211,7 @@ std::uint64_t World::sent_by(int rank, Protocol protocol) {
 }
 
 std::uint64_t World::control_from(int rank, Kind kind) {
-  return fabric.engine(rank).routes().front().statistics.control_packets(kind);
+  return fabric.worker(rank).routes().front().control_packets[static_cast<std::size_t>(kind)];
 }
 
 }  // namespace verbatim::tests

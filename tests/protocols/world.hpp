@@ -38,6 +38,9 @@ class World {
     Receive receive;
     bool is_over = false;      ///< Seen to be done, checked, and its memory scribbled over.
     Started* match = nullptr;  ///< By the reference.
+    Id id = Id::none;          ///< What a send's envelope calls it.
+    bool is_cancel_asked = false;
+    bool is_recalled = false;  ///< The reference has dropped its message.
 
     Operation& operation() { return call.is_send ? static_cast<Operation&>(send) : receive; }
     bool was_cancelled() { return operation().cancelled; }

@@ -1,4 +1,4 @@
-add_executable(system_test cpu_quota_test.cpp pmi_test.cpp settings_test.cpp signals_test.cpp)
+add_executable(system_test cpu_quota_test.cpp descriptor_test.cpp pmi_test.cpp settings_test.cpp signals_test.cpp)
 target_link_libraries(system_test PRIVATE verbatim_runtime verbatim_unit_main)
 add_test(NAME system COMMAND system_test)
 

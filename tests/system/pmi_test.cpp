@@ -24,7 +24,7 @@ struct ScriptedLauncher {
     REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
     server.emplace(Descriptor(ends[0]));
     REQUIRE(server->send("cmd=response_to_init rc=0\ncmd=my_kvsname rc=0 kvsname=job\n" + replies));
-    client = connect_pmi(Descriptor(ends[1]), 0, size);
+    client = connect_pmi(pmi_connection_over(Descriptor(ends[1]), 0, size));
   }
 
   std::optional<PmiChannel> server;
@@ -43,6 +43,14 @@ TEST_CASE("a process mapping places ranks in blocks, and starts over if it is sh
     CAPTURE(bad);
     CHECK(!HostMap::parse(bad));
   }
+}
+
+TEST_CASE("a process mapping may be far longer than any other line") {
+  std::string mapping = "(vector";
+  for (int host = 0; host < 3000; host += 2)
+    mapping += ",(" + std::to_string(host) + ",1,1),(" + std::to_string(host + 1) + ",1,2)";
+  const ScriptedLauncher launcher(4500, "cmd=get_result rc=0 value=" + mapping + ")");
+  CHECK(launcher.client->host_of(4499) == 2999);
 }
 
 TEST_CASE("without a mapping, host names say which ranks share a host") {

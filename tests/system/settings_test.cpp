@@ -53,6 +53,14 @@ TEST_CASE("times are seconds unless they have a unit") {
   CHECK(parse({"VERBATIM_REPORT_HANG=1"}).report_hang == std::chrono::seconds(1));
 }
 
+TEST_CASE("the hang report can be turned on without a time") {
+  for (const char* entry : {"VERBATIM_REPORT_HANG=on", "VERBATIM_REPORT_HANG=Yes", "VERBATIM_REPORT_HANG=TRUE"}) {
+    CHECK(parse({entry}).report_hang == std::chrono::seconds(30));
+  }
+  CHECK(!parse({"VERBATIM_REPORT_HANG=no"}).report_hang);
+  CHECK_THROWS(parse({"VERBATIM_REPORT_HANG=0s"}));
+}
+
 TEST_CASE("each setting takes back the value that it shows") {
   const Settings defaults = parse({});
   for (const SettingDeclaration& setting : setting_declarations()) {

@@ -90,7 +90,7 @@ TEST_CASE("a rank that aborts gives its launcher a second, despite signals") {
   for (const char* reply :
        {"cmd=response_to_init", "cmd=my_kvsname kvsname=k", "cmd=get_result value=(vector,(0,1,1))"})
     REQUIRE(launcher.send(reply));
-  const auto client = system::connect_pmi(Descriptor(ends[1]), 0, 1);
+  const auto client = system::connect_pmi(system::pmi_connection_over(Descriptor(ends[1]), 0, 1));
   const auto start = std::chrono::steady_clock::now();
   const pid_t child = start_interrupted([&] {
     // It would first wait for the test's own output to be read.

@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
   const std::string_view action = argc > 1 ? argv[1] : "";
   const auto launcher = Launcher::connect(Settings::from_environment());
   launcher->barrier({});
-  if (action == "greet") std::printf("%d app %d\n", launcher->rank(), launcher->app_number());
-  if (action == "crowded") std::puts(is_host_crowded(*launcher) ? "crowded" : "roomy");
+  if (action == "greet") std::printf("%d app %d\n", launcher->rank(), launcher->app_number().value_or(-1));
+  if (action == "crowded") std::puts(HostMemory(*launcher).is_crowded() ? "crowded" : "roomy");
   if (action == "launcher")
     std::printf("%s", read_file("/proc/" + std::to_string(launcher->process()) + "/comm").c_str());
   if (launcher->rank() == 1) {

@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
+#include "datatype/range_lists.hpp"
 #include "lib/transport/shm/shm.hpp"
-#include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/tcp.hpp"
 #include "lib/transport/verbs/verbs.hpp"
 
@@ -13,7 +13,10 @@ namespace verbatim::tests {
 namespace {
 
 std::unique_ptr<protocols::Transport> open_named(const system::Settings& settings, system::Launcher& launcher) {
-  if (settings.transport == system::TransportKind::shm) return transport::open_shm(settings, launcher);
+  if (settings.transport == system::TransportKind::shm) {
+    system::HostMemory host(launcher);
+    return transport::open_shm(settings, launcher, host);
+  }
   if (settings.transport == system::TransportKind::verbs) return transport::open_verbs(settings, launcher);
   if (settings.transport == system::TransportKind::tcp) return transport::open_tcp(settings, launcher);
   throw std::runtime_error("set VERBATIM_TRANSPORT to the transport under test: shm, verbs or tcp");
@@ -84,8 +87,8 @@ void Job::start(Direction direction, PeerId peer, std::vector<Range> local, std:
     } else {
       progress();
     }
-    transport::tcp::drop_leading(local, accepted);
-    transport::tcp::drop_leading(remote, accepted);
+    datatype::drop_leading(local, accepted);
+    datatype::drop_leading(remote, accepted);
   }
 }
 
@@ -93,8 +96,8 @@ void Job::finish_transfers() {
   while (!unfinished_.empty()) progress();
 }
 
-void Job::use_window(Direction direction, const std::vector<Range>& local, Window ours) {
-  const Window theirs = pass(left(), right(), ours);
+void Job::use_target(Direction direction, const std::vector<Range>& local, Target ours) {
+  const Target theirs = pass(left(), right(), ours);
   start(direction, right(), local, {theirs.range}, theirs.key);
   finish_transfers();
   pass(right(), left(), true);

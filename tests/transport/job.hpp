@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lib/system/launcher.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::tests {
 
@@ -24,7 +24,7 @@ std::span<std::byte> bytes_of(Range range);
 bool same(std::span<const std::byte> some, std::span<const std::byte> others);
 
 /// Memory that a peer has made reachable.
-struct Window {
+struct Target {
   Range range;
   protocols::RemoteKey key{};
 };
@@ -66,8 +66,8 @@ class Job final : public protocols::Events {
   void start(Direction direction, PeerId peer, std::vector<Range> local, std::vector<Range> remote,
              protocols::RemoteKey key);
   void finish_transfers();
-  /// Reads or writes the right neighbour's window, and returns once the left one has finished with ours.
-  void use_window(Direction direction, const std::vector<Range>& local, Window ours);
+  /// Reads or writes the right neighbour's target, and returns once the left one has finished with ours.
+  void use_target(Direction direction, const std::vector<Range>& local, Target ours);
 
  private:
   void on_packet(PeerId from, std::span<const std::byte> packet) override;

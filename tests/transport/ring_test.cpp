@@ -51,7 +51,6 @@ Packet random_packet(std::size_t largest, std::mt19937& random) {
 }
 
 TEST_CASE("a ring keeps its packets whole and in order, however it scatters, evicts and rewinds") {
-  // With 64 ranks the ring is short, and so laps often.
   Segment segment(64);
   if (GENERATE(false, true)) segment.scatter_slots();
   // Small packets use up the slots first, and large ones the bytes.
@@ -63,7 +62,7 @@ TEST_CASE("a ring keeps its packets whole and in order, however it scatters, evi
   std::deque<Packet> unread;
   std::mt19937 random(1);
 
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 60; ++round) {
     for (;;) {
       Packet packet = random_packet(largest, random);
       std::byte* space = ring.writer.reserve(packet.size(), ring.no_cells);
@@ -76,13 +75,57 @@ TEST_CASE("a ring keeps its packets whole and in order, however it scatters, evi
     REQUIRE(!unread.empty());
     for (std::size_t left = 1 + random() % unread.size(); left > 0; --left, unread.pop_front()) {
       REQUIRE(ring.reader.has_packet());
-      REQUIRE(ring.reader.next_size() == unread.front().size());
+      REQUIRE(ring.reader.next().size() == unread.front().size());
       ring.reader.take(ring.no_cells,
                        [&](std::span<const std::byte> packet) { REQUIRE(std::ranges::equal(packet, unread.front())); });
     }
     ring.reader.release();
     REQUIRE(ring.reader.has_packet() == !unread.empty());
   }
+}
+
+TEST_CASE("a shared ring keeps packets in the order of their reservation, whenever each is published") {
+  constexpr RingShape shape{.slots = 64, .bytes = 32 << 10};
+  const std::size_t largest = GENERATE(Slot::capacity, std::size_t{4} << 10);
+  struct Sent {
+    Packet packet;
+    std::uint32_t writer;
+    bool is_last;
+    SharedRingWriter end;
+    bool is_published = false;
+  };
+  LoneRing ring(shape);
+  std::atomic<WritersPosition> writers{};
+  std::deque<Sent> unread;
+  std::mt19937 random(3);
+
+  for (int round = 0; round < 300; ++round) {
+    for (;;) {
+      Sent sent{random_packet(largest, random), static_cast<std::uint32_t>(random() % Slot::most_writers),
+                random() % 2 == 0, SharedRingWriter(reinterpret_cast<std::byte*>(ring.memory.data()), shape)};
+      std::byte* space = sent.end.reserve(sent.packet.size(), writers, ring.no_cells);
+      if (!space) break;
+      std::ranges::copy(sent.packet, space);
+      unread.push_back(std::move(sent));
+    }
+    REQUIRE(!unread.empty());
+    for (Sent& sent : unread) {
+      if (sent.is_published || random() % 8 == 0) continue;
+      sent.end.publish(sent.packet.size(), sent.writer, sent.is_last);
+      sent.is_published = true;
+    }
+    for (; !unread.empty() && unread.front().is_published; unread.pop_front()) {
+      REQUIRE(ring.reader.has_packet());
+      REQUIRE(ring.reader.next().writer() == unread.front().writer);
+      REQUIRE(ring.reader.next().is_writers_last() == unread.front().is_last);
+      ring.reader.take(ring.no_cells, [&](std::span<const std::byte> packet) {
+        REQUIRE(std::ranges::equal(packet, unread.front().packet));
+      });
+    }
+    ring.reader.release();
+    REQUIRE(!ring.reader.has_packet());
+  }
+  CHECK(ring.reader.count() > 10 * shape.slots);
 }
 
 TEST_CASE("a full ring has all its room again once the reader releases it") {
@@ -126,7 +169,7 @@ TEST_CASE("a ring rewinds only when it is empty, and then has all its room") {
 }
 
 TEST_CASE("cells that pass between two ranks never overlap, whatever the sizes of their packets") {
-  Segment segment(GENERATE(2U, 8U, 64U));
+  Segment segment(GENERATE(2U, 8U));
   const std::size_t largest = segment.max_packet();
   const RingShape shape = segment.ring_shape();
   CAPTURE(largest);

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 
 #include "lib/system/agreement.hpp"
-#include "lib/transport/tcp/switchboard.hpp"
 #include "lib/transport/tcp/tcp.hpp"
+#include "lib/transport/tcp/wire.hpp"
 #include "tests/support/catch.hpp"
 
 namespace verbatim::tests {
@@ -20,13 +20,13 @@ struct Rank final : Events {
 
   system::Descriptor call_and_send(std::span<const std::byte> bytes) const {
     system::Descriptor client(socket(AF_INET, SOCK_STREAM, 0));
-    REQUIRE(connect(client.get(), reinterpret_cast<const sockaddr*>(&card.address), sizeof card.address) == 0);
+    REQUIRE(connect(client.get(), &card.address.any, sizeof card.address) == 0);
     REQUIRE(send(client.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes));
     return client;
   }
 
   void poll_until_dropped(const system::Descriptor& client) {
-    for (pollfd watched{client.get(), POLLIN, 0}; poll(&watched, 1, 0) == 0;) transport->poll(*this);
+    for (pollfd watched{client.get(), POLLRDHUP, 0}; poll(&watched, 1, 0) == 0;) transport->poll(*this);
   }
 
   void pass_a_packet() {
@@ -39,7 +39,7 @@ struct Rank final : Events {
   system::Settings settings = system::Settings::from_entries({});
   std::unique_ptr<system::Launcher> launcher = system::Launcher::connect(settings);
   std::unique_ptr<Transport> transport = transport::open_tcp(settings, *launcher);
-  Card card = system::fetch_value<Card>(*launcher, 0, "tcp");
+  Card card = system::fetch_value<Card>(*launcher, 0, card_key);
   int packets = 0;
   int transfers = 0;
 };
@@ -65,6 +65,18 @@ TEST_CASE("a client that lacks the secret, sends rubbish or stays silent is drop
   rank.poll_until_dropped(silent);
   rank.pass_a_packet();
   REQUIRE(rank.packets == 2);
+}
+
+TEST_CASE("a peer that calls again, having missed its welcome, is an error and not heard twice") {
+  Rank rank;
+  const Opening opening{{rank.card.secret, 0}, {{FrameKind::packet, 48}, {}, 0}};
+  const system::Descriptor first = rank.call_and_send(opening.bytes());
+  while (rank.packets == 0) rank.transport->poll(rank);
+  const system::Descriptor second = rank.call_and_send(opening.bytes());
+  const auto poll_until_heard = [&] {
+    while (rank.packets == 1) rank.transport->poll(rank);
+  };
+  REQUIRE_THROWS(poll_until_heard());
 }
 
 TEST_CASE("a peer's lengths and addresses are checked") {

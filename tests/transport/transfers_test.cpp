@@ -13,7 +13,7 @@ namespace {
 using protocols::Access;
 
 /// Large enough that no transport would rather copy it.
-constexpr std::size_t window_size = 384U << 10U;
+constexpr std::size_t target_size = 384U << 10U;
 
 struct Shape {
   std::size_t block;
@@ -39,7 +39,7 @@ Bytes spread(const Bytes& data, Shape shape, std::size_t size) {
   return image;
 }
 
-Window staging_window(const protocols::Staging& staging, std::size_t size) {
+Target staging_target(const protocols::Staging& staging, std::size_t size) {
   return {range_of({staging.data, size}), staging.key};
 }
 
@@ -49,9 +49,9 @@ TEST_CASE("reads and writes move exactly the listed bytes, whatever the shape of
     Shape local;
     Shape remote;
   };
-  const Shape whole{window_size, window_size};
+  const Shape whole{target_size, target_size};
   const Case chosen =
-      GENERATE_COPY(Case{1, whole, whole}, Case{window_size, whole, whole}, Case{512 * 300, {300, 700}, whole},
+      GENERATE_COPY(Case{1, whole, whole}, Case{target_size, whole, whole}, Case{512 * 300, {300, 700}, whole},
                     Case{100'001, whole, {1000, 1003}}, Case{150'000, {777, 1024}, {4099, 5000}},
                     Case{3 * 5000, {5000, 150'000}, whole}, Case{400, {1, 3}, {7, 11}});
   const Direction direction = GENERATE(Direction::read, Direction::write);
@@ -59,11 +59,11 @@ TEST_CASE("reads and writes move exactly the listed bytes, whatever the shape of
   CAPTURE(chosen.bytes, reads);
 
   const Bytes ours = pattern(chosen.bytes, job().rank());
-  Bytes local = spread(reads ? Bytes() : ours, chosen.local, window_size);
-  Bytes exposed = spread(reads ? ours : Bytes(), chosen.remote, window_size);
+  Bytes local = spread(reads ? Bytes() : ours, chosen.local, target_size);
+  Bytes exposed = spread(reads ? ours : Bytes(), chosen.remote, target_size);
   const auto exposure = job().transport().expose(job().left(), range_of(exposed), reads ? Access::read : Access::write);
   REQUIRE(exposure);
-  const Window theirs = job().pass(job().left(), job().right(), Window{range_of(exposed), exposure->key});
+  const Target theirs = job().pass(job().left(), job().right(), Target{range_of(exposed), exposure->key});
   job().start(direction, job().right(), blocks_of(range_of(local).address, chosen.bytes, chosen.local),
               blocks_of(theirs.range.address, chosen.bytes, chosen.remote), theirs.key);
 
@@ -71,7 +71,7 @@ TEST_CASE("reads and writes move exactly the listed bytes, whatever the shape of
   if (reads) job().finish_transfers();
   job().pass(job().right(), job().left(), true);
   const Bytes expected = pattern(chosen.bytes, index_of(reads ? job().right() : job().left()));
-  REQUIRE(same(reads ? local : exposed, spread(expected, reads ? chosen.local : chosen.remote, window_size)));
+  REQUIRE(same(reads ? local : exposed, spread(expected, reads ? chosen.local : chosen.remote, target_size)));
   job().finish_transfers();
   job().transport().withdraw(*exposure);
 }
@@ -82,11 +82,11 @@ TEST_CASE("staging memory serves both ends of a transfer") {
   const auto target = job().transport().acquire_staging(job().left(), size);
   REQUIRE((source && target));
   std::ranges::copy(pattern(size, job().rank()), source->data);
-  job().use_window(Direction::write, {staging_window(*source, size).range}, staging_window(*target, size));
+  job().use_target(Direction::write, {staging_target(*source, size).range}, staging_target(*target, size));
   REQUIRE(same({target->data, size}, pattern(size, index_of(job().left()))));
 
   std::ranges::fill(std::span(source->data, size), std::byte{});
-  job().use_window(Direction::read, {staging_window(*source, size).range}, staging_window(*target, size));
+  job().use_target(Direction::read, {staging_target(*source, size).range}, staging_target(*target, size));
   REQUIRE(same({source->data, size}, pattern(size, job().rank())));
   job().transport().release_staging(*source);
   job().transport().release_staging(*target);
@@ -109,8 +109,8 @@ TEST_CASE("staging memory runs out without overlapping, transfers go on, and it 
   const Bytes data = pattern(size, job().rank());
   const Shape far_apart{1000, 100'000};
   const Bytes source = spread({data.begin(), data.begin() + 20'000}, far_apart, 2'000'000);
-  job().use_window(Direction::write, blocks_of(range_of(source).address, 20'000, far_apart),
-                   staging_window(target, 20'000));
+  job().use_target(Direction::write, blocks_of(range_of(source).address, 20'000, far_apart),
+                   staging_target(target, 20'000));
   REQUIRE(same({target.data, 20'000}, pattern(20'000, index_of(job().left()))));
 
   for (const protocols::Staging& staging : held) job().transport().release_staging(staging);
@@ -144,7 +144,7 @@ TEST_CASE("a write may come from read-only memory, from the stack, and from arou
   const std::size_t bytes = local.size() * local[0].length;
   const auto target = job().transport().acquire_staging(job().left(), bytes);
   REQUIRE(target);
-  job().use_window(Direction::write, local, staging_window(*target, bytes));
+  job().use_target(Direction::write, local, staging_target(*target, bytes));
   REQUIRE(same({target->data, bytes}, pattern(bytes, index_of(job().left()))));
   job().transport().release_staging(*target);
 }

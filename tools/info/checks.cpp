@@ -31,7 +31,7 @@ Finding check_locked_memory() {
 
 Finding check_ports(const system::Settings& settings) {
   try {
-    usable_endpoints(survey_ports(), settings.verbs);
+    usable_endpoints(survey_ports(settings.verbs.partition_key), settings.verbs);
     return {true, "a port is active"};
   } catch (const std::exception& error) {
     return {false, error.what()};
@@ -49,14 +49,14 @@ bool succeeds_in_child(auto attempt) {
 
 /// Like one rank over another, a child has only the rights over its parent that the parent grants.
 bool can_copy_between_processes() {
-  std::byte spare{};
-  const pid_t parent = ::getpid();
-  transport::shm::admit_descendants_of(parent);
-  return succeeds_in_child([&] { return transport::shm::can_copy(parent, reinterpret_cast<std::uintptr_t>(&spare)); });
+  transport::shm::ProcessCard card{::getpid(), 0, system::random_secret()};
+  card.address = reinterpret_cast<std::uintptr_t>(&card.secret);
+  transport::shm::admit_descendants_of(card.process);
+  return succeeds_in_child([&] { return transport::shm::can_copy(card); });
 }
 
 Finding check_kernel_copy(const system::Settings& settings) {
-  const std::string loss = ", so a large message moves within a host only while both ranks are inside MPI; ";
+  const std::string loss = ", so a large message within a host needs the processors of both ranks; ";
   if (!settings.kernel_copy) return {false, "turned off" + loss + "unset VERBATIM_KERNEL_COPY"};
   if (can_copy_between_processes()) return {true, "allowed"};
   return {false, "forbidden" + loss +

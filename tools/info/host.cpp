@@ -1,7 +1,5 @@
 #include "tools/info/host.hpp"
 
-#include <arpa/inet.h>
-
 #include <cstdlib>
 #include <exception>
 #include <utility>
@@ -19,6 +17,11 @@ namespace {
 
 using namespace transport::verbs;
 using system::TransportKind;
+
+std::unique_ptr<protocols::Transport> open_shm(const system::Settings& settings, system::Launcher& launcher) {
+  system::HostMemory host(launcher);
+  return transport::open_shm(settings, launcher, host);
+}
 
 std::string use_of(TransportKind kind, const std::vector<Trial>& trials, const system::Settings& settings) {
   const auto works = [&](TransportKind which) { return trials.at(static_cast<std::size_t>(which)).works; };
@@ -40,6 +43,7 @@ std::string why_chosen(const Endpoint& chosen, std::size_t usable_ports) {
 std::vector<Trial> try_transports(const system::Settings& settings) {
   // Under a launcher, each copy of this tool looks at its own host, and joins no job.
   ::unsetenv("PMI_FD");
+  ::unsetenv("PMI_PORT");
   ::unsetenv("PMIX_NAMESPACE");
   system::Settings alone = settings;
   alone.task_farm = true;
@@ -48,7 +52,7 @@ std::vector<Trial> try_transports(const system::Settings& settings) {
 
   std::vector<Trial> trials;
   for (const auto& [name, open] :
-       {std::pair{"shm", &transport::open_shm}, {"verbs", &transport::open_verbs}, {"tcp", &transport::open_tcp}}) {
+       {std::pair{"shm", &open_shm}, {"verbs", &transport::open_verbs}, {"tcp", &transport::open_tcp}}) {
     try {
       const auto opened = open(alone, *launcher);
       trials.push_back({name, true, opened->device(), opened->costs()});
@@ -59,7 +63,7 @@ std::vector<Trial> try_transports(const system::Settings& settings) {
   // A job of one host listens on loopback, which says nothing of the address that other hosts would call.
   if (Trial& tcp = trials.back(); tcp.works) {
     try {
-      tcp.detail = ::inet_ntoa(transport::tcp::choose_address(settings.tcp_interface, true));
+      tcp.detail = text_of(transport::tcp::choose_address(settings.tcp_interface, true));
     } catch (const std::exception& error) {
       tcp.detail = std::string("only within this host: ") + error.what();
     }
@@ -80,7 +84,7 @@ Table port_table(const system::Settings& settings) {
   Table table{"ports", "RDMA ports", {"device", "port", "state", "link", "near", "verdict"}};
   std::vector<Endpoint> endpoints;
   std::size_t usable_ports = 0;
-  for (const Port& port : survey_ports()) {
+  for (const Port& port : survey_ports(settings.verbs.partition_key)) {
     const std::string defect = add_endpoints(port, settings.verbs, endpoints);
     usable_ports += defect.empty();
     std::string link = port.attributes.link_layer == IBV_LINK_LAYER_ETHERNET ? "Ethernet" : "InfiniBand";
@@ -91,7 +95,7 @@ Table port_table(const system::Settings& settings) {
                           port.is_near ? "yes" : "no", defect.empty() ? "could serve" : defect});
   }
   if (endpoints.empty()) return table;
-  const Endpoint& chosen = best_endpoint(endpoints, fabrics_of(endpoints).fabrics.front());
+  const Endpoint& chosen = best_endpoint(endpoints, fabrics_of(endpoints, 0).fabrics.front());
   for (std::vector<std::string>& row : table.rows) {
     if (row[0] == chosen.port.device && row[1] == std::to_string(chosen.port.number))
       row.back() = why_chosen(chosen, usable_ports);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/system/settings.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 #include "tools/info/table.hpp"
 
 namespace verbatim::tools {

@@ -8,6 +8,7 @@
 #include "lib/system/errors.hpp"
 #include "lib/system/launcher.hpp"
 #include "lib/system/text.hpp"
+#include "lib/transport/shm/tuning.hpp"
 #include "tools/info/checks.hpp"
 #include "tools/info/host.hpp"
 #include "tools/info/imports.hpp"
@@ -18,8 +19,9 @@ namespace {
 
 constexpr const char* usage = R"(Usage: verbatim-info [--json] [PROGRAM]
 
-Shows what Verbatim would do on this host: its transports and RDMA ports, the processors, each setting, and the
-protocol and scheme of each kind of message. It checks the usual causes of trouble, and gives their remedies.
+Shows what Verbatim would do on this host: its transports and RDMA ports, the processors, each setting, the protocol
+and scheme of each kind of message, and the algorithm of each collective. It checks the usual causes of trouble, and
+gives their remedies.
 
 Given a program or a shared library, it lists instead the unsupported MPI functions that it and its libraries import,
 and exits with 1 if there are any.
@@ -32,6 +34,13 @@ and exits with 1 if there are any.
 Table version_table() {
   const std::string standard = std::to_string(MPI_VERSION) + '.' + std::to_string(MPI_SUBVERSION);
   return {"library", "Verbatim", {"version", "MPI", "host"}, {{VERBATIM_VERSION, standard, system::host_name()}}};
+}
+
+Table tuning_table(const system::Settings& settings) {
+  return {"tuning",
+          "The special cases of shared memory",
+          {"VERBATIM_SHM_TUNING"},
+          {{transport::shm::choose_tuning(settings).text()}}};
 }
 
 Table setting_table(const system::Settings& settings) {
@@ -51,9 +60,11 @@ std::vector<Table> describe_host() {
           transport_table(trials, settings),
           port_table(settings),
           topology_table(),
+          tuning_table(settings),
           setting_table(settings),
           protocol_table(trials, settings),
           scheme_table(trials, settings),
+          algorithm_table(settings),
           check_table(settings)};
 }
 

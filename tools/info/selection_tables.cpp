@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/collectives/selection.hpp"
 #include "lib/system/text.hpp"
-#include "protocols/selection.hpp"
+#include "protocols/tagged/selection.hpp"
 
 namespace verbatim::tools {
 namespace {
@@ -19,7 +20,8 @@ struct BlockClass {
 
 std::array<BlockClass, 4> block_classes(const Costs& costs, const Preferences& preferences) {
   const auto blocks_of = [&](std::size_t length) {
-    return Shape{.mean_block = length, .contiguous = false, .reachable = layout_pays(length, costs, preferences)};
+    return Shape{
+        .mean_block = length, .contiguous = false, .reachable = layout_pays(length, costs, preferences.scheme)};
   };
   return {{{"contiguous", {.reachable = true}},
            {"large: from " + size_text(costs.min_remote_block), blocks_of(costs.min_remote_block)},
@@ -31,11 +33,11 @@ Scheme scheme_of(const Shape& sender, const Shape& receiver, Side second, const 
                  const Preferences& preferences) {
   if (preferences.scheme == Scheme::whole)
     return sender.contiguous && receiver.contiguous ? Scheme::none : Scheme::whole;
-  if (shares_the_work(costs, preferences)) return plan_packets(sender, receiver).scheme;
-  const Plan plan = select_plan(sender, receiver, second, costs, preferences);
+  if (shares_the_work(costs, preferences.scheme)) return plan_packets(sender, receiver).scheme;
+  const Plan plan = select_plan(sender, receiver, second, costs, preferences.scheme);
   // A sender that cannot lead passes over the advert, and leaves the choice to the receiver.
   if (plan.path == Path::write || plan.path == Path::packets) return plan.scheme;
-  return select_plan(sender, receiver, Side::receiver, costs, preferences).scheme;
+  return select_plan(sender, receiver, Side::receiver, costs, preferences.scheme).scheme;
 }
 
 }  // namespace
@@ -82,6 +84,28 @@ Table scheme_table(const std::vector<Trial>& trials, const system::Settings& set
         std::string& cell = row.emplace_back(name_of(sender_first));
         if (receiver_first != sender_first && settings.adverts) cell.append(" / ").append(name_of(receiver_first));
       }
+    }
+  }
+  return table;
+}
+
+Table algorithm_table(const system::Settings& settings) {
+  Table table{"algorithms",
+              "The algorithm of a collective: the first that applies, and that its arguments allow",
+              {"collective", "where", "ranks", "size", "algorithm"}};
+  constexpr std::array scopes{"one host", "hosts of several ranks", "anywhere"};
+  for (std::size_t index = 0; index < system::collective_names.size(); ++index) {
+    const std::string name(system::collective_names[index]);
+    if (const auto& forced = settings.algorithms[index])
+      table.rows.push_back({name, "as forced", "any", "any", std::string(name_of(*forced))});
+    for (const collectives::Rule& rule : collectives::rules_for(static_cast<system::Collective>(index))) {
+      std::string size = "any";
+      if (rule.most_bytes != SIZE_MAX) size = "up to " + size_text(rule.most_bytes);
+      if (rule.least_bytes != 0) size = "from " + size_text(rule.least_bytes);
+      if (rule.most_bytes_each != SIZE_MAX) size = "up to " + size_text(rule.most_bytes_each) + " a rank";
+      table.rows.push_back({name, scopes.at(static_cast<std::size_t>(rule.scope)),
+                            rule.most_ranks == INT_MAX ? "any" : "up to " + std::to_string(rule.most_ranks), size,
+                            std::string(name_of(rule.algorithm))});
     }
   }
   return table;

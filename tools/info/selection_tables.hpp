@@ -10,6 +10,7 @@
 namespace verbatim::tools {
 
 Table protocol_table(const std::vector<Trial>& trials, const system::Settings& settings);
+Table algorithm_table(const system::Settings& settings);
 Table scheme_table(const std::vector<Trial>& trials, const system::Settings& settings);
 
 }  // namespace verbatim::tools

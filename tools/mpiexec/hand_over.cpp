@@ -40,6 +40,18 @@ std::string binding_for(BindTo level, const std::array<const char*, 5>& names) {
   return names.at(static_cast<std::size_t>(level) - static_cast<std::size_t>(BindTo::core));
 }
 
+/// A --cpu-bind replaces any earlier one, and SLURM_CPU_BIND, so one value must say everything.
+std::string slurm_binding(const Options& options) {
+  std::string binding;
+  if (options.bind_to != BindTo::share) {
+    binding = binding_for(options.bind_to, {"cores", "threads", "ldoms", "sockets", "none"});
+  } else if (const char* inherited = std::getenv("SLURM_CPU_BIND"); inherited && options.report_bindings) {
+    binding = inherited;
+  }
+  if (options.report_bindings) binding += binding.empty() ? "verbose" : ",verbose";
+  return binding;
+}
+
 Command slurm_command(const Options& options) {
   if (options.programs.size() > 1) {
     throw std::runtime_error("several programs cannot be handed to Slurm; use srun --mpi=pmi2 --multi-prog");
@@ -53,10 +65,7 @@ Command slurm_command(const Options& options) {
     if (*program.ranks > slurm_number("SLURM_NTASKS").value_or(0)) command.emplace_back("--overcommit");
   }
   if (options.cpus_per_rank) command.push_back("--cpus-per-task=" + std::to_string(*options.cpus_per_rank));
-  if (options.bind_to != BindTo::share) {
-    command.push_back("--cpu-bind=" + binding_for(options.bind_to, {"cores", "threads", "ldoms", "sockets", "none"}));
-  }
-  if (options.report_bindings) command.emplace_back("--cpu-bind=verbose");
+  if (const std::string binding = slurm_binding(options); !binding.empty()) command.push_back("--cpu-bind=" + binding);
   if (options.label) command.emplace_back("--label");
   append(command, program_words(options, program));
   return command;

@@ -11,11 +11,13 @@
 #include "lib/system/clock.hpp"
 #include "lib/system/errors.hpp"
 #include "lib/system/launcher.hpp"
+#include "lib/system/processes.hpp"
 #include "lib/system/text.hpp"
 #include "tools/mpiexec/binding.hpp"
 #include "tools/mpiexec/output.hpp"
 #include "tools/mpiexec/pmi_server.hpp"
 #include "tools/mpiexec/process.hpp"
+#include "tools/mpiexec/relay.hpp"
 
 namespace verbatim::tools {
 namespace {
@@ -23,6 +25,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using system::Descriptor;
+using system::Fate;
 
 /// How long ranks get between a request to end and SIGKILL.
 constexpr auto grace = 1s;
@@ -72,7 +75,8 @@ std::string describe_binding(const system::CpuSet& cpus) {
 
 class Job {
  public:
-  Job(const Options& options, const Inheritance& inheritance, int size) : signals_(catch_signals()), pmi_(size) {
+  Job(const Options& options, const Inheritance& inheritance, int size)
+      : signals_(catch_signals()), inherited_mask_(inheritance.signal_mask), pmi_(size) {
     const auto bindings = plan_bindings(options, size);
     if (options.timeout_seconds) deadline_ = Clock::now() + std::chrono::seconds(*options.timeout_seconds);
     for (int app_number = 0; const Program& program : options.programs) {
@@ -98,6 +102,7 @@ class Job {
       stream.pass_on_unfinished_line(output_);
       flush_output();
     }
+    if (!status_) leave_children_running();
     if (!verdict_.empty()) say(verdict_);
     flush_output();
     return status_.value_or(0);
@@ -107,8 +112,10 @@ class Job {
   struct Rank {
     const Program& program;
     pid_t id;
-    Descriptor lifeline;
+    Lifeline lifeline;
     bool running = true;
+    /// What had become of it before the job was ended.
+    Fate own_fate = Fate::running;
   };
 
   static std::string name_of(int rank) { return "rank " + std::to_string(rank) + " on " + system::host_name(); }
@@ -121,6 +128,15 @@ class Job {
     streams_.emplace_back(std::move(process.errors), STDERR_FILENO, label);
     ranks_.push_back({program, process.id, std::move(process.lifeline)});
     ++running_;
+  }
+
+  /// What the ranks of a successful job have started in the background may finish.
+  void leave_children_running() {
+    if (!start_relay(std::move(streams_), inherited_mask_)) {
+      return record(1,
+                    std::string("cannot leave the ranks' children running (see ulimit -u): ") + std::strerror(errno));
+    }
+    for (const Rank& rank : ranks_) rank.lifeline.release();
   }
 
   /// Waits for something to happen, and deals with it.
@@ -144,7 +160,13 @@ class Job {
       if ((event++)->revents != 0) stream.read_into(output_);
     }
     write_output();
-    if (left_early_ && pmi_.is_in_barrier()) fail(*left_early_, 1, "exited while others wait for it in MPI_Init");
+    if (left_early_ && pmi_.is_in_barrier()) {
+      const bool has_finalized = pmi_.stage(*left_early_) == PmiServer::Stage::finalized;
+      fail(*left_early_, 1,
+           has_finalized ? "exited while others wait for it in MPI_Session_init; after MPI_Finalize, all ranks must "
+                           "open a session or none"
+                         : "exited while others wait for it in MPI_Init");
+    }
     if (deadline_ && Clock::now() >= *deadline_) pass_deadline();
   }
 
@@ -156,7 +178,7 @@ class Job {
   }
 
   void write_output() {
-    if (output_.write_some()) return;
+    if (!output_.write_some()) return;
     if (errno == EPIPE) return end(128 + SIGPIPE, "");
     end(1, std::string("cannot write the job's output: ") + std::strerror(errno));
   }
@@ -179,6 +201,7 @@ class Job {
     if (!line) return;
     if ((*line)["cmd"] == "abort") {
       const int code = system::parse_int((*line)["exitcode"]).value_or(1);
+      if (!status_) blames_abort_ = true;
       fail(rank, code != 0 && code % 256 == 0 ? 1 : code, "aborted the job with code " + std::to_string(code));
     } else if ((*line)["cmd"] == "start_failed") {
       const Program& program = ranks_[rank].program;
@@ -227,9 +250,12 @@ class Job {
     --running_;
     serve(rank);
     const PmiServer::Stage stage = pmi_.stage(rank);
+    if (stage != PmiServer::Stage::initialized) left_early_ = rank;
+    if (takes_the_blame(rank, status)) {
+      status_.reset();
+      blames_abort_ = false;
+    }
     if (WIFSIGNALED(status)) {
-      // A rank's memory and sockets go before its death is reported, so a peer may fail over their loss first.
-      if (status_ == 1 && WTERMSIG(status) != SIGTERM && !has_killed_) status_.reset();
       fail(rank, 128 + WTERMSIG(status), "was killed by " + describe_signal(WTERMSIG(status)));
     } else if (WEXITSTATUS(status) != 0) {
       const std::string cause = "exited with status " + std::to_string(WEXITSTATUS(status));
@@ -238,9 +264,17 @@ class Job {
       fail(rank, WEXITSTATUS(status), cause);
     } else if (stage == PmiServer::Stage::initialized) {
       fail(rank, 1, "exited without calling MPI_Finalize");
-    } else if (stage == PmiServer::Stage::started) {
-      left_early_ = rank;
     }
+  }
+
+  /// A rank's memory and sockets go before its end is reported, so a peer may be heard of first, failing with status 1
+  /// over their loss. The signals that end the job are no cause of its failure.
+  bool takes_the_blame(int rank, int status) const {
+    if (status_ != 1) return false;
+    const Fate fate = ranks_[rank].own_fate;
+    if (WIFSIGNALED(status)) return fate == Fate::killed || (WTERMSIG(status) != SIGTERM && !has_killed_);
+    if (fate == Fate::running || pmi_.stage(rank) == PmiServer::Stage::finalized) return false;
+    return WEXITSTATUS(status) > 1 || (blames_abort_ && pmi_.stage(rank) == PmiServer::Stage::initialized);
   }
 
   void record(int status, const std::string& verdict) {
@@ -254,6 +288,9 @@ class Job {
   void end(int status, const std::string& verdict, int signal = SIGTERM) {
     record(status, verdict);
     if (std::exchange(ending_, true)) return;
+    for (Rank& rank : ranks_) {
+      if (rank.running && status_ == 1) rank.own_fate = system::fate_of(rank.id);
+    }
     signal_ranks(signal);
     deadline_ = Clock::now() + grace;
   }
@@ -274,19 +311,22 @@ class Job {
   }
 
   Descriptor signals_;
+  sigset_t inherited_mask_;
   PmiServer pmi_;
   std::vector<Rank> ranks_;
   std::vector<OutputStream> streams_;
   OutputQueue output_;
   bool to_terminal_ = ::isatty(STDOUT_FILENO) != 0;
   int running_ = 0;
-  /// A rank that ended well without starting MPI, which is a fault only if others start it.
+  /// A rank that ended outside MPI, which is a fault only if others start it.
   std::optional<int> left_early_;
   /// The timeout, or once the job is ending, the time for SIGKILL.
   std::optional<Clock::time_point> deadline_;
   bool ending_ = false;
   bool has_killed_ = false;
   bool interrupted_ = false;
+  /// Whether the verdict names a rank that has aborted, as the library does when it loses a peer.
+  bool blames_abort_ = false;
   std::optional<int> status_;
   std::string verdict_;
 };
@@ -304,9 +344,10 @@ int run_job(Options options) {
     if (!program.ranks) program.ranks = std::max(1, count_allowed_cores() / options.cpus_per_rank.value_or(1));
     size += *program.ranks;
   }
-  if (size > all_files.rlim_max / 4) {
-    throw std::runtime_error(std::to_string(size) + " ranks need four open files each, but the limit is " +
-                             std::to_string(all_files.rlim_max) + " (see ulimit -Hn)");
+  if (size > all_files.rlim_max / files_per_rank) {
+    throw std::runtime_error(std::to_string(size) + " ranks need " + std::to_string(files_per_rank) +
+                             " open files each, but the limit is " + std::to_string(all_files.rlim_max) +
+                             " (see ulimit -Hn)");
   }
   return Job(options, inheritance, static_cast<int>(size)).run();
 }

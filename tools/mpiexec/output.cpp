@@ -24,21 +24,22 @@ void OutputQueue::push(int descriptor, std::string text) {
   if (!text.empty()) texts_.push_back({descriptor, std::move(text)});
 }
 
-bool OutputQueue::write_some() {
+std::optional<int> OutputQueue::write_some() {
   while (!texts_.empty() && is_writable(texts_.front().descriptor)) {
     Text& text = texts_.front();
+    const int descriptor = text.descriptor;
     // A writable pipe has room for this much.
     const std::string_view piece = std::string_view(text.bytes).substr(text.written, PIPE_BUF);
-    const ssize_t count = ::write(text.descriptor, piece.data(), piece.size());
+    const ssize_t count = ::write(descriptor, piece.data(), piece.size());
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) break;
     text.written = count < 0 ? text.bytes.size() : text.written + static_cast<std::size_t>(count);
     if (text.written == text.bytes.size()) {
       bytes_ -= text.bytes.size();
       texts_.pop_front();
     }
-    if (count < 0) return false;
+    if (count < 0) return descriptor;
   }
-  return true;
+  return std::nullopt;
 }
 
 std::optional<int> OutputQueue::waiting_for() const {

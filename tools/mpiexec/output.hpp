@@ -13,8 +13,8 @@ namespace verbatim::tools {
 class OutputQueue {
  public:
   void push(int descriptor, std::string text);
-  /// Writes what can be written now. Returns false, with `errno` set, if some text had to be dropped.
-  bool write_some();
+  /// Writes what can be written now. If some text had to be dropped, returns its descriptor with `errno` set.
+  std::optional<int> write_some();
   /// The descriptor that the next text is waiting for.
   std::optional<int> waiting_for() const;
   /// While it is, the ranks' output is left in their pipes.
@@ -38,6 +38,7 @@ class OutputStream {
 
   /// Negative once the stream has ended.
   int descriptor() const { return pipe_.get(); }
+  int destination() const { return destination_; }
   /// Returns whether there was anything to read.
   bool read_into(OutputQueue& queue);
   bool has_unfinished_line() const { return !unfinished_.empty(); }

@@ -97,6 +97,8 @@ void set_up_input(int rank) {
 
 }  // namespace
 
+void Lifeline::release() const { ::fcntl(rank_end_.get(), F_SETFL, 0); }
+
 Process start_process(const RankPlan& plan, const Inheritance& inheritance) {
   Connection pmi = socket_pair();
   Connection lifeline = socket_pair();
@@ -117,7 +119,7 @@ Process start_process(const RankPlan& plan, const Inheritance& inheritance) {
   // A rank that does not read its replies must not be able to block the launcher.
   ::fcntl(pmi.launcher.get(), F_SETFL, O_NONBLOCK);
   return {id, std::move(pmi.launcher), std::move(output.launcher), std::move(errors.launcher),
-          std::move(lifeline.launcher)};
+          Lifeline(std::move(lifeline.launcher), std::move(lifeline.rank))};
 }
 
 }  // namespace verbatim::tools

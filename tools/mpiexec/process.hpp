@@ -27,14 +27,32 @@ struct RankPlan {
   system::CpuSet cpus;
 };
 
+/// A pair of sockets, by which the kernel kills a rank's process group when the launcher's end closes. That works even
+/// if the launcher itself is killed.
+class Lifeline {
+ public:
+  Lifeline(system::Descriptor launcher_end, system::Descriptor rank_end)
+      : rank_end_(std::move(rank_end)), launcher_end_(std::move(launcher_end)) {}
+
+  /// Lets the group outlive the launcher.
+  void release() const;
+
+ private:
+  /// Shared with the rank. It closes last, so that the group is killed even if none of its members has kept this open.
+  system::Descriptor rank_end_;
+  system::Descriptor launcher_end_;
+};
+
+/// How many descriptors the launcher holds for each rank.
+inline constexpr int files_per_rank = 5;
+
 /// A started rank, which leads a process group of its own, and the launcher's ends of its connections.
 struct Process {
   pid_t id = 0;
   system::Descriptor pmi;
   system::Descriptor output;
   system::Descriptor errors;
-  /// When this closes, the kernel kills the rank's group. That works even if the launcher itself is killed.
-  system::Descriptor lifeline;
+  Lifeline lifeline;
 };
 
 /// Does not wait for the program to load. A rank that cannot start sends "cmd=start_failed step=… errno=…" over PMI.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <vector>
 
@@ -40,15 +41,19 @@ class Cells {
     }
   }
 
+  bool has_one_for(std::size_t packet_size) { return held_for(packet_size).size() > kept_back_; }
+
   /// The warmest for a packet of this size, or null.
   std::byte* take(std::size_t packet_size) {
+    if (!has_one_for(packet_size)) return nullptr;
     std::vector<Held>& held = held_for(packet_size);
-    if (held.empty()) return nullptr;
     if (packet_size > sizes[0] && held.back().filled != packet_size) raise_one_filled_to(packet_size, held);
     std::byte* cell = held.back().cell;
     held.pop_back();
     return cell;
   }
+
+  void stop_lending() { kept_back_ = SIZE_MAX; }
 
   void keep(std::byte* cell, std::size_t packet_size) { held_for(packet_size).push_back({cell, packet_size}); }
 
@@ -68,6 +73,7 @@ class Cells {
   std::vector<Held>& held_for(std::size_t size) { return held_[size <= sizes[0] ? 0 : size <= sizes[1] ? 1 : 2]; }
 
   std::array<std::vector<Held>, sizes.size()> held_;
+  std::size_t kept_back_ = 0;
 };
 
 }  // namespace verbatim::transport::shm

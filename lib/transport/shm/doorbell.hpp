@@ -1,30 +1,25 @@
 // Wakes a sleeping rank. A datagram socket, unlike a futex, can be waited on together with a network's descriptor.
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include "lib/system/descriptor.hpp"
+#include "lib/system/descriptor_offer.hpp"
 
 namespace verbatim::transport::shm {
 
 class Doorbell {
  public:
-  struct Address {
-    sockaddr_un name;
-    socklen_t length;
-  };
+  using Address = system::SocketName;
 
-  Doorbell();
+  Doorbell() : socket_(system::open_local_socket(address_, SOCK_NONBLOCK)) {}
   const Address& address() const { return address_; }
   int descriptor() const { return socket_.get(); }
 
   void ring(const Address& other) const;
-  void silence() const;
+  /// Takes back one ring. Returns whether there was one.
+  bool silence() const;
 
  private:
-  system::Descriptor socket_;
   Address address_{};
+  system::Descriptor socket_;
 };
 
 }  // namespace verbatim::transport::shm

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <span>
 
+#include "lib/system/settings.hpp"
 #include "lib/transport/shm/cells.hpp"
 
 namespace verbatim::transport::shm {
@@ -20,12 +21,9 @@ struct Eviction {
   bool covers_slots = false;
 };
 
-inline Eviction eviction_for_this_processor() {
-#ifdef __x86_64__
-  constexpr Eviction zen_3{.largest = (4 << 10) - 1}, zen_4{.largest = (32 << 10) + cache_line, .covers_slots = true};
-  if (__builtin_cpu_is("amdfam19h")) return __builtin_cpu_supports("avx512f") ? zen_4 : zen_3;
-#endif
-  return {};
+inline Eviction eviction_for(const system::ShmTuning& tuning) {
+  if (tuning.has(system::ShmTuning::evict_all)) return {.largest = (32 << 10) + cache_line, .covers_slots = true};
+  return {.largest = tuning.has(system::ShmTuning::evict) ? (4U << 10) - 1 : 0};
 }
 
 /// Comes before reading, so that the reader's own stores do not wait. The processor fetches the rest by itself.

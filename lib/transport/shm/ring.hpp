@@ -1,10 +1,12 @@
-// A queue of packets from one rank to another, in memory that both map.
+// A queue of packets to one rank, in memory that its writers map too. A private ring has one writer at a time, and a
+// shared ring has any number.
 //
 // Each packet takes one slot, which is one cache line, so the smallest cross between cores in a single line. A larger
 // packet lies in a cell if the writer has one, and otherwise in a ring of bytes beside the slots. The writer looks at
 // the reader's position only when the ring seems full, or to rewind.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -18,7 +20,11 @@ namespace verbatim::transport::shm {
 
 struct alignas(cache_line) Slot {
   static constexpr std::size_t capacity = cache_line - 8;
+  static constexpr int size_bits = 17;
+  static constexpr std::uint32_t most_writers = 1U << 13;
+  static constexpr std::uint32_t last_flag = 1U << 30;
   static constexpr std::uint32_t eviction_flag = 1U << 31;
+  static_assert(largest_packet < 1U << size_bits);
 
   struct Place {
     std::ptrdiff_t cell;     ///< From the slot, since each rank maps the memory at its own address. 0 if none.
@@ -28,20 +34,36 @@ struct alignas(cache_line) Slot {
   /// One more than the number of packets before this one. Set last.
   std::atomic<std::uint32_t> sequence;
   /// One word, since setting a bit-field would first wait to load the line.
-  std::uint32_t size_and_flag;
+  std::uint32_t header;
   union {
     std::array<std::byte, capacity> packet;
     Place elsewhere;
   };
 
-  std::uint32_t size() const { return size_and_flag & ~eviction_flag; }
-  bool asks_for_eviction() const { return (size_and_flag & eviction_flag) != 0; }
+  std::uint32_t size() const { return header & ((1U << size_bits) - 1); }
+  /// In a shared ring.
+  std::uint32_t writer() const { return header >> size_bits & (most_writers - 1); }
+  /// In a shared ring: the writer's later packets are in a private one.
+  bool is_writers_last() const { return (header & last_flag) != 0; }
+  bool asks_for_eviction() const { return (header & eviction_flag) != 0; }
+
+  /// The packet is in `cell`, or if that is null, at `position` in the ring of bytes.
+  void place(std::byte* cell, std::uint32_t position) {
+    elsewhere = {cell ? cell - reinterpret_cast<std::byte*>(this) : 0, position};
+  }
+  std::byte* cell() { return reinterpret_cast<std::byte*>(this) + elsewhere.cell; }
 };
 
 /// Two lines, because processors fetch them in pairs.
 struct alignas(2 * cache_line) ReaderPosition {
   std::atomic<std::uint32_t> slots;
   std::atomic<std::uint32_t> bytes;
+};
+
+/// How far the writers of a shared ring have reserved it.
+struct alignas(8) WritersPosition {
+  std::uint32_t slots;
+  std::uint32_t bytes;
 };
 
 /// Both sizes are powers of two. Positions count up and wrap at 2^32.
@@ -70,9 +92,20 @@ class RingEnd {
   static std::size_t lead_for(std::size_t size) { return (room_for(size) - size) & ~std::size_t{7}; }
 
  protected:
+  static constexpr std::size_t largest_control = 256;
+
   Slot& next_slot(std::uint32_t ahead = 0) const { return slots_[(count_ + ahead) * shape_.step & (shape_.slots - 1)]; }
   std::byte* packet_at(std::uint32_t position, std::size_t size) const {
     return bytes_ + (position & (shape_.bytes - 1)) + lead_for(size);
+  }
+  /// Where a packet goes that follows `position`, since none wraps round.
+  std::uint32_t place_after(std::uint32_t position, std::size_t size) const {
+    const std::uint32_t before_wrap = shape_.bytes - (position & (shape_.bytes - 1));
+    return position + (room_for(size) > before_wrap ? before_wrap : 0);
+  }
+  /// Data leaves some room for offers and adverts, so that a full ring does not hold up the other messages.
+  static std::uint32_t room_needed_for(std::size_t size) {
+    return room_for(size) + (size > largest_control ? 2048 : 0);
   }
 
   ReaderPosition* reader_ = nullptr;
@@ -84,7 +117,12 @@ class RingEnd {
 
 class RingWriter : public RingEnd {
  public:
-  using RingEnd::RingEnd;
+  RingWriter() = default;
+  /// The ring is empty, but may have had another writer.
+  RingWriter(std::byte* memory, RingShape shape)
+      : RingEnd(memory, shape), read_slots_(reader_->slots), read_bytes_(reader_->bytes), written_bytes_(read_bytes_) {
+    count_ = read_slots_;
+  }
 
   /// Null if the ring is full.
   std::byte* reserve(std::size_t size, Cells& cells) {
@@ -113,10 +151,10 @@ class RingWriter : public RingEnd {
   void publish(std::size_t size, bool asks_for_eviction) {
     Slot& slot = next_slot();
     if (size > Slot::capacity) {
-      slot.elsewhere = {cell_ ? cell_ - reinterpret_cast<std::byte*>(&slot) : 0, reserved_};
+      slot.place(cell_, reserved_);
       if (!cell_) written_bytes_ = reserved_ + room_for(size);
     }
-    slot.size_and_flag = static_cast<std::uint32_t>(size) | (asks_for_eviction ? Slot::eviction_flag : 0);
+    slot.header = static_cast<std::uint32_t>(size) | (asks_for_eviction ? Slot::eviction_flag : 0);
     slot.sequence.store(++count_, std::memory_order_release);
   }
 
@@ -136,12 +174,8 @@ class RingWriter : public RingEnd {
 
  private:
   std::byte* reserve_bytes(std::size_t size) {
-    const std::uint32_t room = room_for(size);
-    const std::uint32_t before_wrap = shape_.bytes - (written_bytes_ & (shape_.bytes - 1));
-    reserved_ = written_bytes_ + (room > before_wrap ? before_wrap : 0);
-    // Data leaves some room for offers and adverts, so that a full ring does not hold up the other messages.
-    constexpr std::uint32_t kept_for_control = 2048;
-    const std::uint32_t end = reserved_ + room + (size > 256 ? kept_for_control : 0);
+    reserved_ = place_after(written_bytes_, size);
+    const std::uint32_t end = reserved_ + room_needed_for(size);
     if (end - read_bytes_ > shape_.bytes) {
       // After a rewind the reader's position lags, until it takes the next packet.
       const std::uint32_t released = reader_->bytes.load(std::memory_order_acquire);
@@ -158,26 +192,70 @@ class RingWriter : public RingEnd {
   std::byte* cell_ = nullptr;
 };
 
-class RingReader : public RingEnd {
+/// Writes one packet. It keeps nothing of the reader's position, which may wrap round between two packets of its rank.
+class SharedRingWriter : public RingEnd {
  public:
   using RingEnd::RingEnd;
 
-  bool has_packet() const { return next_slot().sequence.load(std::memory_order_acquire) == count_ + 1; }
+  /// Null if the ring is full. Otherwise the reader cannot pass this packet until it is published.
+  std::byte* reserve(std::size_t size, std::atomic<WritersPosition>& writers, Cells& cells) {
+    const bool fits_slot = size <= Slot::capacity;
+    const bool needs_bytes = !fits_slot && !cells.has_one_for(size);
+    WritersPosition seen = writers.load(std::memory_order_relaxed);
+    do {
+      count_ = seen.slots;
+      reserved_ = needs_bytes ? place_after(seen.bytes, size) : seen.bytes;
+      if (is_beyond(count_ + 1, reader_->slots, shape_.slots)) return nullptr;
+      // All data waits for the same room, or writers of small packets could keep out a large one for ever.
+      const std::uint32_t needed =
+          std::max(reserved_ - seen.bytes + room_needed_for(size), size > largest_control ? shape_.bytes / 6 : 0);
+      if (needs_bytes && is_beyond(seen.bytes + needed, reader_->bytes, shape_.bytes)) return nullptr;
+    } while (!writers.compare_exchange_weak(seen, {count_ + 1, reserved_ + (needs_bytes ? room_for(size) : 0)},
+                                            std::memory_order_relaxed));
+    if (fits_slot) return next_slot().packet.data();
+    if (needs_bytes) return packet_at(reserved_, size);
+    cell_ = cells.take(size);
+    return cell_ + lead_for(size);
+  }
 
-  std::size_t next_size() const { return next_slot().size(); }
+  void publish(std::size_t size, std::uint32_t writer, bool is_last) const {
+    Slot& slot = next_slot();
+    if (size > Slot::capacity) slot.place(cell_, reserved_);
+    slot.header = static_cast<std::uint32_t>(size) | writer << Slot::size_bits | (is_last ? Slot::last_flag : 0);
+    slot.sequence.store(count_ + 1, std::memory_order_release);
+  }
 
-  [[gnu::always_inline]] void fetch_next() const { __builtin_prefetch(&next_slot()); }
+ private:
+  /// The reader is ahead of `end` if other writers have moved on meanwhile, and the exchange then fails.
+  static bool is_beyond(std::uint32_t end, const std::atomic<std::uint32_t>& read, std::uint32_t capacity) {
+    return static_cast<std::int32_t>(end - read.load(std::memory_order_acquire)) > static_cast<std::int32_t>(capacity);
+  }
+
+  std::uint32_t reserved_ = 0;
+  std::byte* cell_ = nullptr;
+};
+
+class RingReader : public RingEnd {
+ public:
+  RingReader(std::byte* memory, RingShape shape) : RingEnd(memory, shape), next_(&next_slot()) {}
+
+  bool has_packet() const { return next_->sequence.load(std::memory_order_acquire) == next_sequence_; }
+  const Slot& next() const { return *next_; }
+  /// Of the packets that it has taken. It wraps round.
+  std::uint32_t count() const { return count_; }
+
+  [[gnu::always_inline]] void fetch_next() const { __builtin_prefetch(next_); }
 
   /// Lends the next packet to `consume`, whose space is free after the next `release`.
   template <class Consume>
   void take(Cells& cells, Consume consume) {
-    Slot& slot = next_slot();
+    Slot& slot = *next_;
     const std::uint32_t size = slot.size();
     const bool evicts = slot.asks_for_eviction();
     if (size <= Slot::capacity) {
       consume(std::span(slot.packet.data(), size));
     } else if (slot.elsewhere.cell != 0) {
-      std::byte* cell = reinterpret_cast<std::byte*>(&slot) + slot.elsewhere.cell;
+      std::byte* cell = slot.cell();
       consume(std::span(cell + lead_for(size), size));
       cells.keep(cell, size);
     } else {
@@ -191,7 +269,15 @@ class RingReader : public RingEnd {
       if (size >= 2 << 10) reader_->bytes.store(read_bytes_, std::memory_order_release);
     }
     if (evicts) evict(slot.packet);
-    ++count_;
+    move_on();
+  }
+
+  bool is_next_in_cell() const { return next_->size() > Slot::capacity && next_->elsewhere.cell != 0; }
+  /// Takes such a packet without reading it, and returns its cell.
+  std::byte* take_cell() {
+    std::byte* cell = next_->cell();
+    move_on();
+    return cell;
   }
 
   /// Comes once for a batch. A writer whose ring is full keeps reading this line, so each store must fetch it back.
@@ -201,7 +287,15 @@ class RingReader : public RingEnd {
   }
 
  private:
+  void move_on() {
+    count_ = next_sequence_++;
+    next_ = &next_slot();
+  }
+
   std::uint32_t read_bytes_ = 0;
+  // These follow from the count, but each poll needs them.
+  std::uint32_t next_sequence_ = 1;
+  Slot* next_ = nullptr;
 };
 
 }  // namespace verbatim::transport::shm

@@ -2,13 +2,14 @@
 
 #include <memory>
 
-#include "lib/system/launcher.hpp"
+#include "lib/system/host_memory.hpp"
 #include "lib/system/settings.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport {
 
-/// The transport to the ranks of this host. All ranks of the job call this together.
-std::unique_ptr<protocols::Transport> open_shm(const system::Settings& settings, system::Launcher& launcher);
+/// The transport to the ranks of this host. They call this together.
+std::unique_ptr<protocols::Transport> open_shm(const system::Settings& settings, system::Launcher& launcher,
+                                               system::HostMemory& host);
 
 }  // namespace verbatim::transport

@@ -1,2 +1,2 @@
-add_library(verbatim_tcp STATIC interface.cpp stream.cpp switchboard.cpp tcp.cpp)
+add_library(verbatim_tcp STATIC address.cpp dialer.cpp interface.cpp link.cpp listener.cpp poller.cpp stream.cpp tcp.cpp)
 target_link_libraries(verbatim_tcp PUBLIC verbatim_system)

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <span>
 #include <unordered_map>
 
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport::tcp {
 
 class Regions {
  public:
-  /// With no `access`, both kinds are allowed.
-  protocols::RemoteKey add(protocols::PeerId peer, protocols::Range range, std::optional<protocols::Access> access) {
+  /// The peer may be `any_peer`.
+  protocols::RemoteKey add(protocols::PeerId peer, protocols::Range range, protocols::AccessSet access) {
     const protocols::RemoteKey key{++last_key_};
     regions_[key] = {peer, range, access};
     return key;
@@ -29,14 +28,16 @@ class Regions {
       const std::size_t offset = wanted.address - region.range.address;
       return offset <= region.range.length && wanted.length <= region.range.length - offset;
     };
-    return region.peer == peer && region.access.value_or(access) == access && std::ranges::all_of(ranges, is_inside);
+    return (region.peer == peer || region.peer == protocols::any_peer) &&
+           (access == protocols::Access::read ? region.access.read : region.access.write) &&
+           std::ranges::all_of(ranges, is_inside);
   }
 
  private:
   struct Region {
     protocols::PeerId peer;
     protocols::Range range;
-    std::optional<protocols::Access> access;
+    protocols::AccessSet access;
   };
   std::unordered_map<protocols::RemoteKey, Region> regions_;
   std::uint64_t last_key_ = 0;

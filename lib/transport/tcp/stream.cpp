@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "datatype/range_lists.hpp"
 #include "lib/system/errors.hpp"
-#include "lib/transport/tcp/ranges.hpp"
 #include "lib/transport/tcp/wire.hpp"
 
 namespace verbatim::transport::tcp {
@@ -67,8 +67,8 @@ bool Stream::send(std::span<const std::byte> head, std::span<const Range> body, 
   Outgoing rest{{head.begin() + static_cast<std::ptrdiff_t>(sent), head.end()}, {}, token};
   rest.ranges.push_back(range_of(rest.head));
   rest.ranges.insert(rest.ranges.end(), body.begin(), body.end());
-  known_room_ -= std::min(known_room_, total_length(rest.ranges) + segment_overhead);
-  if (!body.empty() && is_flushed()) drop_leading(rest.ranges, write_some(rest.ranges));
+  known_room_ -= std::min(known_room_, datatype::total_length(rest.ranges) + segment_overhead);
+  if (!body.empty() && is_flushed()) datatype::drop_leading(rest.ranges, write_some(rest.ranges));
   if (rest.ranges.empty()) return true;
   known_room_ = 0;
   outgoing_.push_back(std::move(rest));
@@ -78,10 +78,15 @@ bool Stream::send(std::span<const std::byte> head, std::span<const Range> body, 
 void Stream::flush(std::vector<Token>& finished) {
   for (; !is_flushed(); outgoing_.pop_front()) {
     Outgoing& next = outgoing_.front();
-    drop_leading(next.ranges, write_some(next.ranges));
+    datatype::drop_leading(next.ranges, write_some(next.ranges));
     if (!next.ranges.empty()) break;
     if (next.token) finished.push_back(*next.token);
   }
+}
+
+void Stream::acknowledge_now() const {
+  const int on = 1;
+  setsockopt(descriptor(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 }
 
 bool Stream::has_arrived() const {
@@ -94,11 +99,12 @@ void Stream::move_to_front() {
   end_ -= std::exchange(start_, 0);
 }
 
-bool Stream::fill() {
-  // Where two ranks called each other at once, each connection carries one direction, and the kernel would acknowledge
-  // every message by itself. It forgets this request whenever the connection has been idle.
-  constexpr int off = 0;
-  if (++fills_ % 64 == 0) setsockopt(descriptor(), IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
+std::size_t Stream::unread() const {
+  int bytes = 0;
+  return ioctl(descriptor(), FIONREAD, &bytes) == 0 ? bytes : 0;
+}
+
+std::optional<std::size_t> Stream::fill() {
   // The start of a packet is copied to the front only if its end might not fit behind it.
   if (buffered().empty() || start_ + sizeof(FrameHeader) + max_packet > buffer_size) move_to_front();
   // Behind a large transfer there is often another, whose bytes should not pass through the buffer.
@@ -107,9 +113,10 @@ bool Stream::fill() {
       readv(descriptor(), reinterpret_cast<const iovec*>(diverted_.data()), static_cast<int>(diverted_.size()));
   diverted_.pop_back();
   if (got < 0 && !must_wait() && errno != ECONNRESET) system::throw_errno("receiving failed");
-  if (got <= 0) return got < 0 && must_wait();
-  end_ += drop_leading(diverted_, got);
-  return true;
+  if (got < 0 && must_wait()) return 0;
+  if (got <= 0) return std::nullopt;
+  end_ += datatype::drop_leading(diverted_, got);
+  return got;
 }
 
 void Stream::divert(std::vector<Range> ranges) {
@@ -121,7 +128,7 @@ void Stream::divert(std::vector<Range> ranges) {
     consume(length);
     copied += length;
   }
-  drop_leading(diverted_, copied);
+  datatype::drop_leading(diverted_, copied);
   // The length may have been odd.
   move_to_front();
 }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "lib/system/descriptor.hpp"
-#include "protocols/pool.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/pool.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport::tcp {
 
@@ -31,9 +31,14 @@ class Stream {
   bool is_flushed() const { return outgoing_.empty(); }
   /// Whether the other host has acknowledged every byte.
   bool has_arrived() const;
+  /// The kernel would wait 40 ms for data to send its acknowledgement with.
+  void acknowledge_now() const;
 
-  /// Reads what has come: into the diverted ranges first, and the rest into the buffer. Returns false at the end.
-  bool fill();
+  /// Reads what has come: into the diverted ranges first, and the rest into the buffer. Returns how many bytes that
+  /// was, or nothing at the end.
+  std::optional<std::size_t> fill();
+  /// How many bytes the kernel holds for `fill`.
+  std::size_t unread() const;
   /// Aligned to 8 bytes as long as only multiples of 8 have been consumed.
   std::span<const std::byte> buffered() const { return {buffer_.get() + start_, end_ - start_}; }
   void consume(std::size_t bytes) { start_ += bytes; }
@@ -53,7 +58,6 @@ class Stream {
   system::Descriptor socket_;
   std::deque<Outgoing> outgoing_;
   std::size_t known_room_ = 0;
-  unsigned fills_ = 0;
   protocols::Bytes buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;

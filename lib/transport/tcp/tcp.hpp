@@ -4,7 +4,7 @@
 
 #include "lib/system/launcher.hpp"
 #include "lib/system/settings.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport {
 

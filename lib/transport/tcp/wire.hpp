@@ -1,28 +1,33 @@
-// What travels on a connection: a greeting from the side that opened it, then frames in both directions.
+// What travels on a connection: a greeting from the side that opened it, a welcome from the other, and behind
+// each of those, frames.
 #pragma once
-
-#include <netinet/in.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
-#include "protocols/transport.hpp"
+#include "lib/system/descriptor_offer.hpp"
+#include "lib/transport/tcp/address.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport::tcp {
 
-using Secret = std::array<std::uint64_t, 2>;
+using system::Secret;
 
 /// What a rank publishes through the launcher. Only those who have read it can connect to that rank.
 struct Card {
-  sockaddr_in address;
+  Address address;
   Secret secret;
 };
+inline constexpr std::string_view card_key = "tcp";
 
 struct Greeting {
   Secret secret;
   std::uint64_t rank;
 };
+/// Tells a caller that its frames will be read. Any other caller is dropped without a word.
+inline constexpr std::byte welcome{0x96};
 
 enum class FrameKind : std::uint32_t { packet, write, read, answer };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdio>
 #include <cstring>
 #include <stdexcept>
 #include <tuple>
@@ -34,8 +35,11 @@ AddressKind kind_of(const Port& port, const ibv_gid_entry& entry) {
   return IN6_IS_ADDR_LINKLOCAL(&address) ? AddressKind::roce_link_local : AddressKind::roce_ipv6;
 }
 
-Fabric fabric_of(const Port& port, const ibv_gid_entry& entry) {
-  Fabric fabric{.kind = kind_of(port, entry), .megabits = megabits_of(port.attributes)};
+Fabric fabric_of(const Port& port, const ibv_gid_entry& entry, Partition partition) {
+  Fabric fabric{.partition = static_cast<std::uint16_t>(partition.number()),
+                .kind = kind_of(port, entry),
+                .partition_index = static_cast<std::uint8_t>(std::min<int>(partition.index, UINT8_MAX)),
+                .megabits = megabits_of(port.attributes)};
   if (fabric.kind == AddressKind::infiniband) {
     fabric.subnet_prefix = entry.gid.global.subnet_prefix;
     fabric.manager_lid = port.attributes.sm_lid;
@@ -43,19 +47,52 @@ Fabric fabric_of(const Port& port, const ibv_gid_entry& entry) {
   return fabric;
 }
 
-auto identity(const Fabric& fabric) { return std::tuple(fabric.kind, fabric.subnet_prefix, fabric.manager_lid); }
+auto identity(const Fabric& fabric) {
+  return std::tuple(fabric.kind, fabric.subnet_prefix, fabric.manager_lid, fabric.partition);
+}
 
 FabricList best_first(std::vector<Fabric> fabrics) {
   std::ranges::sort(fabrics, {}, [](const Fabric& fabric) {
-    return std::tuple(fabric.kind != AddressKind::infiniband, -std::int64_t{fabric.megabits}, identity(fabric));
+    return std::tuple(fabric.kind != AddressKind::infiniband, fabric.limited_host != nobody,
+                      -std::int64_t{fabric.megabits}, fabric.partition_index, identity(fabric));
   });
   FabricList list;
   for (const Fabric& fabric : fabrics) {
     const auto listed = std::span(list.fabrics).first(list.count);
-    const bool is_new = std::ranges::find(listed, identity(fabric), identity) == listed.end();
-    if (is_new && list.count < list.fabrics.size()) list.fabrics.at(list.count++) = fabric;
+    if (const auto known = std::ranges::find(listed, identity(fabric), identity); known != listed.end()) {
+      ++known->endpoints;
+    } else if (list.count < list.fabrics.size()) {
+      list.fabrics.at(list.count++) = fabric;
+    }
   }
   return list;
+}
+
+/// The entries that the settings allow, less a limited membership of a partition in which the port is a full member
+/// too.
+std::vector<Partition> usable_partitions(const Port& port, const system::VerbsSettings& settings) {
+  std::vector<Partition> usable;
+  for (const Partition partition : port.partitions) {
+    const int full_key = partition.key | Partition::full_member;
+    if (full_key != (settings.partition_key.value_or(full_key) | Partition::full_member)) continue;
+    if (!partition.is_limited() || std::ranges::count(port.partitions, full_key, &Partition::key) == 0)
+      usable.push_back(partition);
+  }
+  return usable;
+}
+
+/// Flow control often covers only one class of RoCE v2. This one is DSCP 26 with ECN, as UCX has it.
+int usual_traffic_class(const Endpoint& endpoint) {
+  const AddressKind kind = endpoint.fabric.kind;
+  return kind == AddressKind::infiniband || kind == AddressKind::roce_v1 ? 0
+                                                                         : endpoint.port.traffic_class.value_or(106);
+}
+
+std::string text_of(Partition partition) {
+  if (partition.key == Partition::default_key) return {};
+  std::array<char, 8> key{};
+  std::snprintf(key.data(), key.size(), "0x%04x", partition.key);
+  return std::string(partition.is_limited() ? ", limited partition key " : ", partition key ") + key.data();
 }
 
 std::string name_of(std::string_view device, int port) {
@@ -69,6 +106,8 @@ std::string text_of(const ibv_gid& gid) {
 
 }  // namespace
 
+bool is_same(const Fabric& some, const Fabric& other) { return identity(some) == identity(other); }
+
 std::string add_endpoints(const Port& port, const system::VerbsSettings& settings, std::vector<Endpoint>& endpoints) {
   if (settings.device && *settings.device != port.device) return "is not VERBATIM_VERBS_DEVICE=" + *settings.device;
   if (!port.defect.empty()) return port.defect;
@@ -77,11 +116,18 @@ std::string add_endpoints(const Port& port, const system::VerbsSettings& setting
   }
   if (port.attributes.state == IBV_PORT_INIT) return "is waiting for a subnet manager (is opensm running?)";
   if (port.attributes.state != IBV_PORT_ACTIVE) return "is down (check the cable and the interface)";
+  const std::vector<Partition> partitions = usable_partitions(port, settings);
+  if (partitions.empty()) {
+    return settings.partition_key ? "is not in the partition that VERBATIM_VERBS_PKEY names"
+                                  : "is in no partition (see the subnet manager's partitions.conf)";
+  }
   const std::size_t before = endpoints.size();
   for (const ibv_gid_entry& entry : port.gids) {
     const int index = static_cast<int>(entry.gid_index);
     if (index == settings.gid_index.value_or(index) && index <= UINT8_MAX) {
-      endpoints.push_back({port, entry, fabric_of(port, entry)});
+      for (const Partition partition : partitions) {
+        endpoints.push_back({port, entry, partition, fabric_of(port, entry, partition)});
+      }
     }
   }
   if (endpoints.size() > before) return {};
@@ -103,26 +149,49 @@ std::vector<Endpoint> usable_endpoints(std::span<const Port> ports, const system
   return endpoints;
 }
 
-FabricList fabrics_of(std::span<const Endpoint> endpoints) {
+FabricList fabrics_of(std::span<const Endpoint> endpoints, int host) {
   std::vector<Fabric> fabrics;
-  for (const Endpoint& endpoint : endpoints) fabrics.push_back(endpoint.fabric);
+  for (const Endpoint& endpoint : endpoints) {
+    fabrics.push_back(endpoint.fabric);
+    if (endpoint.partition.is_limited()) fabrics.back().limited_host = host;
+  }
   return best_first(fabrics);
 }
 
 FabricList common_fabrics(const FabricList& some, const FabricList& others) {
   std::vector<Fabric> common;
-  for (const Fabric& one : std::span(some.fabrics).first(some.count)) {
-    for (const Fabric& other : std::span(others.fabrics).first(others.count)) {
-      if (identity(one) == identity(other)) common.push_back(one.megabits < other.megabits ? one : other);
-    }
+  for (Fabric fabric : some.all()) {
+    const auto other = std::ranges::find(others.all(), identity(fabric), identity);
+    if (other == others.all().end()) continue;
+    if (fabric.limited_host == nobody) fabric.limited_host = other->limited_host;
+    if (other->limited_host != nobody && other->limited_host != fabric.limited_host) continue;
+    fabric.partition_index = std::max(fabric.partition_index, other->partition_index);
+    fabric.endpoints = std::max(fabric.endpoints, other->endpoints);
+    fabric.megabits = std::min(fabric.megabits, other->megabits);
+    common.push_back(fabric);
   }
   return best_first(common);
 }
 
 const Endpoint& best_endpoint(std::span<const Endpoint> endpoints, const Fabric& fabric) {
   return *std::ranges::max_element(endpoints, {}, [&](const Endpoint& endpoint) {
-    return std::tuple(identity(endpoint.fabric) == identity(fabric), endpoint.fabric.megabits, endpoint.port.is_near);
+    return std::tuple(is_same(endpoint.fabric, fabric), !endpoint.partition.is_limited(), endpoint.fabric.megabits,
+                      endpoint.port.is_near);
   });
+}
+
+const Endpoint& nth_endpoint(std::span<const Endpoint> endpoints, const Fabric& fabric, std::size_t nth) {
+  std::vector<const Endpoint*> members;
+  for (const Endpoint& endpoint : endpoints) {
+    if (is_same(endpoint.fabric, fabric)) members.push_back(&endpoint);
+  }
+  // Addresses line up IP subnets whatever the adapters are called. Other GIDs say nothing of the cabling.
+  std::ranges::sort(members, {}, [&](const Endpoint* endpoint) {
+    const bool has_subnet = fabric.kind == AddressKind::roce_ipv4 || fabric.kind == AddressKind::roce_ipv6;
+    return std::tuple(std::to_array((has_subnet ? endpoint->gid.gid : ibv_gid{}).raw), endpoint->port.device,
+                      endpoint->port.number, endpoint->gid.gid_index);
+  });
+  return *members[nth % members.size()];
 }
 
 std::string describe(const Endpoint& endpoint) {
@@ -132,7 +201,7 @@ std::string describe(const Endpoint& endpoint) {
                               : fabric.kind == AddressKind::roce_v1 ? "RoCE v1"
                                                                     : "RoCE v2";
   return name_of(endpoint.port.device, endpoint.port.number) + " (" + network + ", GID " + text_of(endpoint.gid.gid) +
-         ')';
+         text_of(endpoint.partition) + ')';
 }
 
 Address address_of(const Endpoint& endpoint, int rank, std::string_view host) {
@@ -159,6 +228,10 @@ std::string describe(const Address& address) {
          (address.is_ethernet ? "GID " + text_of(address.gid) : "LID " + std::to_string(address.lid)) + ')';
 }
 
+std::string describe_connection(const Address& from, const Address& to) {
+  return "the connection from " + describe(from) + " to " + describe(to);
+}
+
 ibv_ah_attr path_to(const Address& peer, const Endpoint& from, const system::VerbsSettings& settings) {
   ibv_ah_attr path{};
   path.port_num = from.port.number;
@@ -169,7 +242,7 @@ ibv_ah_attr path_to(const Address& peer, const Endpoint& from, const system::Ver
     path.grh.dgid = peer.gid;
     path.grh.sgid_index = from.gid.gid_index;
     path.grh.hop_limit = UINT8_MAX;
-    path.grh.traffic_class = settings.traffic_class;
+    path.grh.traffic_class = settings.traffic_class.value_or(usual_traffic_class(from));
   }
   return path;
 }

@@ -5,7 +5,7 @@
 
 #include "lib/transport/verbs/device.hpp"
 #include "lib/transport/verbs/wire.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport::verbs {
 
@@ -25,6 +25,8 @@ class SendQueueCount {
   std::uint32_t room() const { return depth_ - (posted_ - completed_); }
   bool may_skip_signal() const { return posted_ != must_signal_at_; }
   bool is_empty() const { return posted_ == completed_; }
+  bool awaits_completion() const { return signalled_ != completed_; }
+  std::uint32_t posted() const { return posted_; }
   bool ends_unsignalled() const { return posted_ != signalled_; }
   void add_unsignalled() { ++posted_; }
 
@@ -52,9 +54,32 @@ class SendQueueCount {
   std::uint32_t depth_ = 0;
 };
 
+/// A peer's share of our receive queue.
+struct Grant {
+  std::uint8_t credits = 0;
+  /// Credits that were taken back, but that the peer may use until it has heard so.
+  std::uint8_t recalled = 0;
+  /// Packets that have spent a credit, and that count at two earlier times.
+  std::uint32_t packets = 0;
+  std::uint32_t packets_at_resize = 0;
+  std::uint32_t packets_at_review = 0;
+};
+
 /// Our side of the traffic with one peer. As made, it allows nothing to be sent.
 struct Connection {
-  /// Null until the handshake has ended.
+  /// In order, and round again.
+  enum Stage : std::uint8_t {
+    closed,
+    requested,
+    open,
+    last_call,   ///< It takes new work for `polls_left` more polls.
+    closing,     ///< Only the close packet is still to be posted.
+    close_sent,  ///< It receives until the peer has closed too.
+  };
+
+  bool takes_work() const { return stage == open || stage == last_call; }
+
+  /// Null while it is closed or requested.
   ibv_qp* queue_pair = nullptr;
   protocols::PeerId peer{};
 
@@ -65,8 +90,9 @@ struct Connection {
   std::uint8_t queue_limit = 0;
   std::uint8_t ring_sent = 0;
   std::uint8_t ring_limit = 0;
-  std::uint8_t peer_window = 0;
   RingPlace peer_ring;
+  /// Null if the peer was never connected.
+  const Address* address = nullptr;
   /// Those posted since the last signalled request.
   SendBuffer* unsignalled_buffers = nullptr;
 
@@ -74,11 +100,21 @@ struct Connection {
   Feedback feedback;
   Feedback feedback_sent;
   std::uint16_t next_to_deliver = 0;
+  Grant grant;
   bool owes_control = false;
+  Control next_control;
   /// Small packets that came through the receive queue since this rank last slept, and when that was.
   std::uint32_t small_packets = 0;
   std::uint64_t small_packets_since = 0;
   std::optional<PinnedMemory> ring;
+
+  // Closing.
+  Stage stage = closed;
+  bool has_peer_closed = false;
+  int polls_left = 0;
+  /// A sum of its counts, and when that was last seen to have changed.
+  std::uint32_t activity = 0;
+  std::int64_t last_active = 0;
 };
 
 }  // namespace verbatim::transport::verbs

@@ -13,16 +13,14 @@
 namespace verbatim::transport::verbs {
 namespace {
 
-constexpr std::int64_t millisecond = 1'000'000;
-constexpr std::int64_t first_pause = 20 * millisecond;
-constexpr std::int64_t longest_pause = 500 * millisecond;
-
-Address own_address(const Device& device, const Datagrams& datagrams, int rank) {
+Address own_address(const Device& device, const Datagrams& datagrams, const PinnedMemory& flush_word, int rank) {
   Address address = address_of(device.endpoint(), rank, system::host_name());
   if (::getentropy(&address.secret, sizeof address.secret) != 0) system::throw_errno("cannot get a random number");
+  address.flush_address = flush_word.range().address;
+  address.flush_key = flush_word.region->rkey;
   address.datagram_queue_pair = datagrams.queue_pair_number();
   address.reads_served = device.limits().reads_served;
-  address.window = device.limits().window;
+  address.credits = device.limits().first_credits;
   return address;
 }
 
@@ -32,49 +30,78 @@ std::string describe_adapter(const Address& self) { return "the adapter of " + d
 
 Connector::Connector(const Device& device, const QueuePairFactory& factory, int rank, int ranks)
     : device_(device),
-      factory_(factory),
       datagrams_(device),
-      self_(own_address(device, datagrams_, rank)),
+      flush_word_(device.allocate(sizeof(std::uint64_t), IBV_ACCESS_REMOTE_READ)),
+      self_(own_address(device, datagrams_, flush_word_, rank)),
       ranks_(ranks),
+      // The peer is known to be ready, and another port may be waiting to be tried, so a probe has less time than a
+      // first contact.
+      probes_(datagrams_, self_, requests_, std::max(device.settings().connect_seconds / 5, 1) + ranks / 1000),
+      handshakes_(device, factory, datagrams_, self_, ranks),
       thread_([this](int stop) { run(stop); }) {}
 
 void Connector::request(const Address& peer) {
   const std::scoped_lock lock(mutex_);
-  Handshake& handshake = handshakes_[peer.rank];
-  if (handshake.is_done) return;
-  handshake.peer = peer;
-  attempts_.try_emplace(peer.rank);
+  handshakes_.request(peer);
   requests_.raise();
 }
 
 void Connector::note_packet_from(int rank) {
   const std::scoped_lock lock(mutex_);
-  const auto found = handshakes_.find(rank);
-  if (found != handshakes_.end() && found->second.is_listening) finish(found->second);
+  handshakes_.note_packet_from(rank);
 }
 
-std::vector<Connector::Link> Connector::take_links() {
+void Connector::note_closing(int rank) {
+  const std::scoped_lock lock(mutex_);
+  handshakes_.note_closing(rank);
+  requests_.raise();
+}
+
+void Connector::note_drained(int rank) {
+  const std::scoped_lock lock(mutex_);
+  handshakes_.note_drained(rank);
+  requests_.raise();
+}
+
+bool Connector::is_draining(int rank) {
+  const std::scoped_lock lock(mutex_);
+  return handshakes_.is_draining(rank);
+}
+
+void Connector::interrupt(int rank) {
+  const std::scoped_lock lock(mutex_);
+  due_interrupts_.insert(rank);
+  requests_.raise();
+}
+
+void Connector::send_interrupts() {
+  std::unique_lock lock(mutex_);
+  std::vector<Address> peers;
+  for (const int rank : std::exchange(due_interrupts_, {})) {
+    if (const Address* peer = handshakes_.find_peer(rank)) peers.push_back(*peer);
+  }
+  lock.unlock();
+  // There may be more than can be in flight, so each time another peer goes first.
+  if (!peers.empty()) std::ranges::rotate(peers, peers.begin() + system::now_nanoseconds() / 1000 % std::ssize(peers));
+  for (const Address& peer : peers) {
+    if (datagrams_.has_spare_room()) datagrams_.send(peer, {.from = self_, .kind = Datagram::interrupt});
+  }
+}
+
+Connector::News Connector::take_news() {
   const std::scoped_lock lock(mutex_);
   if (!fault_.empty()) {
     throw std::runtime_error(device_.is_port_going_down() ? describe_adapter(self_) + " failed: " + port_down : fault_);
   }
   has_news_ = false;
   news_.clear();
-  return std::exchange(links_, {});
+  return {handshakes_.take_links(), handshakes_.shortage()};
 }
 
-std::string Connector::describe_connection(std::uint32_t queue_pair_number) {
+std::string Connector::name_connection(std::uint32_t queue_pair_number) {
   const std::scoped_lock lock(mutex_);
-  for (const auto& [rank, handshake] : handshakes_) {
-    if (handshake.queue_pair && handshake.queue_pair->qp_num == queue_pair_number) {
-      return describe_connection(handshake.peer);
-    }
-  }
-  return "a connection of " + describe(self_);
-}
-
-std::string Connector::describe_connection(const Address& peer) const {
-  return "the connection from " + describe(self_) + " to " + describe(peer);
+  const Address* peer = handshakes_.find_owner(queue_pair_number);
+  return peer != nullptr ? describe_connection(self_, *peer) : "a connection of " + describe(self_);
 }
 
 void Connector::run(int stop) {
@@ -82,80 +109,53 @@ void Connector::run(int stop) {
                                  {device_.context()->async_fd, POLLIN, 0},
                                  {requests_.descriptor(), POLLIN, 0},
                                  {datagrams_.descriptor(), POLLIN, 0}}};
-  const auto& [stopped, adapter_event, requested, greeted] = watched;
+  const auto& [stopped, adapter_event, requested, arrived] = watched;
   try {
-    for (int patience = -1;; patience = repeat_greetings()) {
+    for (int patience = -1;; patience = advance()) {
       ::poll(watched.data(), watched.size(), patience);
       if (stopped.revents != 0) return;
       if (adapter_event.revents != 0) check_adapter_events();
-      if (requested.revents != 0) requests_.clear();
-      if (greeted.revents == 0) continue;
-      for (const Greeting& greeting : datagrams_.receive()) answer(greeting);
+      if (requested.revents != 0) {
+        requests_.clear();
+        probes_.send_due();
+        send_interrupts();
+      }
+      if (arrived.revents == 0) continue;
+      for (const Datagram& datagram : datagrams_.receive()) receive(datagram);
     }
   } catch (const std::exception& error) {
+    probes_.fail(error.what());
     const std::scoped_lock lock(mutex_);
     fault_ = error.what();
     announce();
   }
 }
 
-void Connector::answer(const Greeting& greeting) {
-  const int rank = greeting.from.rank;
-  if (greeting.secret != self_.secret || rank < 0 || rank >= ranks_) return;
+void Connector::receive(const Datagram& datagram) {
+  if (datagram.secret != self_.secret || datagram.from.rank < 0 || datagram.from.rank >= ranks_) return;
+  if (datagram.kind == Datagram::interrupt) return interrupts_.raise();
+  if (datagram.kind == Datagram::probe || datagram.kind == Datagram::report) return probes_.receive(datagram);
   const std::scoped_lock lock(mutex_);
-  Handshake& handshake = handshakes_[rank];
-  if (!handshake.is_listening) {
-    handshake.peer = greeting.from;
-    try {
-      if (!handshake.queue_pair) handshake.queue_pair = factory_.create(&handshake.peer);
-      // The side that began repeats its greeting, or reports the silence.
-      if (!factory_.connect(handshake.queue_pair.get(), self_, handshake.peer, greeting.queue_pair)) return;
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(describe_connection(handshake.peer) + " cannot be made: " + error.what());
-    }
-    handshake.is_listening = true;
-  }
-  if (greeting.is_listening) finish(handshake);
-  if (greeting.wants_answer) greet(handshake);
+  handshakes_.receive(datagram);
+  if (handshakes_.has_links()) announce();
 }
 
-int Connector::repeat_greetings() {
+int Connector::advance() {
   const std::scoped_lock lock(mutex_);
-  // All ranks may greet one at the same moment, and it takes some milliseconds over each.
-  const int seconds = device_.settings().connect_seconds + ranks_ / 200;
-  std::int64_t patience = -1;
-  for (auto& [rank, attempt] : attempts_) {
+  std::optional<std::int64_t> patience = handshakes_.advance();
+  if (handshakes_.take_need_to_poll()) interrupts_.raise();
+  if (const Shortage shortage = handshakes_.shortage(); shortage.waiting > 0) {
+    // Only the transport can close a connection. If the program is outside MPI, the interrupt gets it polled.
+    const std::int64_t pause = shortage.closing < shortage.waiting ? 2 * millisecond : longest_shortage;
     const std::int64_t now = system::now_nanoseconds();
-    if (now >= attempt.last_sent + attempt.pause) {
-      if (!datagrams_.has_spare_room()) return static_cast<int>(first_pause / millisecond);
-      Handshake& handshake = handshakes_[rank];
-      // A long gap means that this process was stopped, and perhaps the peer with it.
-      if (attempt.pause > 0) attempt.waited += std::min(now - attempt.last_sent, 4 * longest_pause);
-      if (attempt.waited > 1000 * millisecond * seconds) {
-        throw std::runtime_error(describe_connection(handshake.peer) + " got no answer in " + std::to_string(seconds) +
-                                 " s (VERBATIM_VERBS_CONNECT_SECONDS); " + reach_remedy);
-      }
-      if (!handshake.queue_pair) handshake.queue_pair = factory_.create(&handshake.peer);
-      greet(handshake);
-      attempt.last_sent = now;
-      attempt.pause = std::clamp(2 * attempt.pause, first_pause, longest_pause);
+    if (now >= last_reminder_ + pause) {
+      last_reminder_ = now;
+      announce();
+      interrupts_.raise();
     }
-    const std::int64_t left = (attempt.last_sent + attempt.pause - now) / millisecond + 1;
-    patience = patience < 0 ? left : std::min(patience, left);
+    patience = std::min(patience.value_or(pause), last_reminder_ + pause - now);
   }
-  return static_cast<int>(patience);
-}
-
-void Connector::greet(Handshake& handshake) {
-  datagrams_.send(handshake.peer, {self_, handshake.peer.secret, handshake.queue_pair->qp_num, handshake.is_listening,
-                                   !handshake.is_done});
-}
-
-void Connector::finish(Handshake& handshake) {
-  if (std::exchange(handshake.is_done, true)) return;
-  attempts_.erase(handshake.peer.rank);
-  links_.push_back({&handshake.peer, handshake.queue_pair.get()});
-  announce();
+  return patience ? static_cast<int>(*patience / millisecond + 1) : -1;
 }
 
 void Connector::announce() {
@@ -169,9 +169,8 @@ void Connector::check_adapter_events() {
     const ibv_qp* queue_pair = queue_pair_of(event);
     const auto* peer = queue_pair != nullptr ? static_cast<const Address*>(queue_pair->qp_context) : nullptr;
     ibv_ack_async_event(&event);
-    if (const auto harm = explain_event(event, self_.port)) {
-      const std::scoped_lock lock(mutex_);
-      throw std::runtime_error((peer != nullptr ? describe_connection(*peer) : describe_adapter(self_)) +
+    if (const auto harm = explain_event(event)) {
+      throw std::runtime_error((peer != nullptr ? describe_connection(self_, *peer) : describe_adapter(self_)) +
                                " failed: " + *harm);
     }
   }

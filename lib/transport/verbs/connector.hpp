@@ -1,82 +1,76 @@
-// Connects ranks on first use. Both sides send the same greeting until each knows that the other's queue pair can
-// receive, so it does not matter who begins, or if both do. A thread does this, so that a rank answers while its
-// program computes, and silence means that the peer cannot be reached. The thread also watches the adapter's events.
+// A thread that serves the rank's datagrams: handshakes, probes and interrupts. So a rank answers while its program
+// computes, and silence means that the peer cannot be reached. The thread also watches the adapter's events.
 #pragma once
 
 #include <atomic>
 #include <mutex>
-#include <unordered_map>
+#include <set>
 
 #include "lib/system/service_thread.hpp"
-#include "lib/transport/verbs/datagrams.hpp"
-#include "lib/transport/verbs/queue_pairs.hpp"
+#include "lib/transport/verbs/handshakes.hpp"
+#include "lib/transport/verbs/probes.hpp"
 
 namespace verbatim::transport::verbs {
 
 class Connector {
  public:
-  /// A connection on which we may send. Both pointers last as long as the connector.
-  struct Link {
-    const Address* peer;
-    ibv_qp* queue_pair;
+  struct News {
+    std::vector<Link> links;
+    Shortage shortage;
   };
 
   Connector(const Device& device, const QueuePairFactory& factory, int rank, int ranks);
 
   const Address& self() const { return self_; }
+  Probes& probes() { return probes_; }
 
+  // The life of a connection, as the transport sees it. `Handshakes` describes these.
   void request(const Address& peer);
-  /// A packet from the peer proves what its last greeting would have told us.
   void note_packet_from(int rank);
+  void note_closing(int rank);
+  void note_drained(int rank);
+  bool is_draining(int rank);
 
-  /// Whether `take_links` has something to return or to throw. The descriptor is readable meanwhile.
+  /// Asks a peer that is or was connected to poll. The descriptor is readable once this rank should poll.
+  void interrupt(int rank);
+  system::Alert& interrupts() { return interrupts_; }
+  int interrupt_descriptor() const { return interrupts_.descriptor(); }
+
+  /// Whether `take_news` has something to return or to throw. The descriptor is readable meanwhile.
   bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
   int news_descriptor() const { return news_.descriptor(); }
-  /// Each link is returned once. Throws the fault that stopped the thread, if there was one.
-  std::vector<Link> take_links();
+  /// Each link is returned once, and a shortage again and again while it lasts. Throws the fault that stopped
+  /// the thread, if there was one.
+  News take_news();
 
   /// Such as "the connection from rank 0 (…) to rank 1 (…)", for the messages of faults.
-  std::string describe_connection(std::uint32_t queue_pair_number);
+  std::string name_connection(std::uint32_t queue_pair_number);
 
  private:
-  struct Handshake {
-    Address peer;
-    Owned<ibv_qp> queue_pair;
-    bool is_listening = false;
-    bool is_done = false;
-  };
-
-  /// A greeting of ours that wants an answer.
-  struct Attempt {
-    std::int64_t last_sent = 0;
-    std::int64_t pause = 0;
-    std::int64_t waited = 0;
-  };
-
   void run(int stop);
-  void answer(const Greeting& greeting);
-  /// Returns the milliseconds until the next is due, or -1.
-  int repeat_greetings();
-  void greet(Handshake& handshake);
-  void finish(Handshake& handshake);
+  void send_interrupts();
+  void receive(const Datagram& datagram);
+  /// Returns the milliseconds until it is next due, or -1.
+  int advance();
   void check_adapter_events();
   void announce();
-  std::string describe_connection(const Address& peer) const;
 
   const Device& device_;
-  const QueuePairFactory& factory_;
   Datagrams datagrams_;
+  PinnedMemory flush_word_;
   Address self_;
   int ranks_;
-
-  std::mutex mutex_;
-  std::unordered_map<int, Handshake> handshakes_;
-  std::unordered_map<int, Attempt> attempts_;
-  std::vector<Link> links_;
-  std::string fault_;
-  std::atomic<bool> has_news_ = false;
   system::Alert news_;
   system::Alert requests_;
+  system::Alert interrupts_;
+  Probes probes_;
+
+  std::mutex mutex_;
+  Handshakes handshakes_;
+  std::set<int> due_interrupts_;
+  std::int64_t last_reminder_ = 0;
+  std::string fault_;
+  std::atomic<bool> has_news_ = false;
   system::ServiceThread thread_;
 };
 

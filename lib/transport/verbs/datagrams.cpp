@@ -48,7 +48,7 @@ bool Datagrams::has_spare_room() const {
   return std::count(destinations_.begin(), destinations_.end(), nullptr) > depth_ / 2;
 }
 
-void Datagrams::send(const Address& to, const Greeting& greeting) {
+void Datagrams::send(const Address& to, const Datagram& datagram) {
   const auto destination = std::find(destinations_.begin(), destinations_.end(), nullptr);
   if (destination == destinations_.end()) return;
   // On RoCE this looks up the peer's Ethernet address, which can time out and then succeed.
@@ -57,8 +57,9 @@ void Datagrams::send(const Address& to, const Greeting& greeting) {
   if (!*destination) return;
 
   const std::size_t index = destination - destinations_.begin();
-  slot(index).greeting = greeting;
-  ibv_sge entry{address_of(&slot(index).greeting), sizeof greeting, slots_.region->lkey};
+  slot(index).datagram = datagram;
+  slot(index).datagram.secret = to.secret;
+  ibv_sge entry{address_of(&slot(index).datagram), sizeof datagram, slots_.region->lkey};
   ibv_send_wr request{};
   request.wr_id = index;
   request.sg_list = &entry;
@@ -70,10 +71,10 @@ void Datagrams::send(const Address& to, const Greeting& greeting) {
   device_.check("ibv_post_send", ibv_post_send(queue_pair_.get(), &request, &refused));
 }
 
-std::vector<Greeting> Datagrams::receive() {
+std::vector<Datagram> Datagrams::receive() {
   completions_.take_event();
   completions_.arm();
-  std::vector<Greeting> greetings;
+  std::vector<Datagram> datagrams;
   std::vector<ibv_wc> space(std::size_t{2} * depth_);
   for (const ibv_wc& completion : completions_.poll(space)) {
     if (completion.status != IBV_WC_SUCCESS) {
@@ -83,11 +84,11 @@ std::vector<Greeting> Datagrams::receive() {
     if (completion.wr_id < depth_) {
       destinations_[completion.wr_id].reset();
     } else {
-      if (completion.byte_len == sizeof(Slot)) greetings.push_back(slot(completion.wr_id).greeting);
+      if (completion.byte_len == sizeof(Slot)) datagrams.push_back(slot(completion.wr_id).datagram);
       post_receive(completion.wr_id);
     }
   }
-  return greetings;
+  return datagrams;
 }
 
 }  // namespace verbatim::transport::verbs

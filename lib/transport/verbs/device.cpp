@@ -1,7 +1,9 @@
 #include "lib/transport/verbs/device.hpp"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <chrono>
 #include <stdexcept>
@@ -11,14 +13,31 @@
 #include "lib/transport/verbs/faults.hpp"
 
 namespace verbatim::transport::verbs {
+namespace {
 
-Device::Device(Endpoint endpoint, system::VerbsSettings settings, int ranks)
+/// AMD's Zen processors, from family 17h on, are the ones for which UCX asks for relaxed ordering.
+bool prefers_relaxed_ordering() {
+#ifdef __x86_64__
+  unsigned signature = 0;
+  unsigned unused = 0;
+  __get_cpuid(1, &signature, &unused, &unused, &unused);
+  const unsigned family = (signature >> 8U & 0xfU) + (signature >> 20U & 0xffU);
+  return __builtin_cpu_is("amd") && family >= 0x17;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+Device::Device(Endpoint endpoint, system::VerbsSettings settings, JobSize job)
     : endpoint_(std::move(endpoint)),
       settings_(std::move(settings)),
       context_(open()),
       domain_(own("ibv_alloc_pd", ibv_alloc_pd(context()))),
-      limits_(query(), endpoint_.port.attributes, lockable_memory(), ranks),
-      partition_index_(find_partition()) {
+      limits_(query(), endpoint_.port.attributes, lockable_memory(), job, settings_.connections),
+      data_ordering_(settings_.relaxed_ordering.value_or(prefers_relaxed_ordering()) ? IBV_ACCESS_RELAXED_ORDERING
+                                                                                     : 0) {
   make_nonblocking(context_->async_fd);
 }
 
@@ -36,34 +55,28 @@ ibv_device_attr Device::query() const {
   return attributes;
 }
 
+bool Device::is_port_down() const {
+  ibv_port_attr port{};
+  return ibv_query_port(context(), endpoint_.port.number, &port) == 0 && port.state != IBV_PORT_ACTIVE;
+}
+
 bool Device::is_port_going_down() const {
   for (int look = 0; look < 10; ++look) {
-    ibv_port_attr port{};
-    if (ibv_query_port(context(), endpoint_.port.number, &port) == 0 && port.state != IBV_PORT_ACTIVE) return true;
+    if (is_port_down()) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   return false;
 }
 
-std::uint16_t Device::find_partition() const {
-  if (!settings_.partition_key) return 0;
-  constexpr int full_member = 0x8000;
-  for (const int key : {*settings_.partition_key | full_member, *settings_.partition_key & ~full_member}) {
-    const int index = ibv_get_pkey_index(context(), endpoint_.port.number, htons(key));
-    if (index >= 0) return index;
-  }
-  throw std::runtime_error(describe(endpoint_) + " is not in the partition that VERBATIM_VERBS_PKEY names");
-}
-
 Owned<ibv_mr> Device::try_register(Range range, unsigned access) const {
-  // The macro of the same name picks between two functions by what the optimiser knows of the flags.
+  // This form drops the optional flags where the kernel does not know them.
   return Owned<ibv_mr>(
-      (ibv_reg_mr)(domain(), reinterpret_cast<void*>(range.address), range.length, static_cast<int>(access)));
+      ibv_reg_mr_iova2(domain(), reinterpret_cast<void*>(range.address), range.length, range.address, access));
 }
 
 std::optional<PinnedMemory> Device::try_allocate(std::size_t size, unsigned access) const {
   PinnedMemory memory{system::Mapping::anonymous(size), nullptr};
-  memory.region = try_register(memory.range(), access);
+  memory.region = with_room([&] { return try_register(memory.range(), access); });
   if (!memory.region) return std::nullopt;
   return memory;
 }
@@ -76,7 +89,7 @@ PinnedMemory Device::allocate(std::size_t size, unsigned access) const {
 
 void Device::initialize(ibv_qp* queue_pair, ibv_qp_attr attributes, int mask) const {
   attributes.qp_state = IBV_QPS_INIT;
-  attributes.pkey_index = partition_index_;
+  attributes.pkey_index = endpoint_.partition.index;
   attributes.port_num = endpoint_.port.number;
   check("ibv_modify_qp", ibv_modify_qp(queue_pair, &attributes, mask | IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT));
 }

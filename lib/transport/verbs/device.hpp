@@ -1,22 +1,15 @@
 #pragma once
 
 #include <cerrno>
+#include <functional>
 #include <optional>
 
-#include "datatype/range.hpp"
 #include "lib/system/mapping.hpp"
 #include "lib/transport/verbs/addressing.hpp"
 #include "lib/transport/verbs/limits.hpp"
+#include "lib/transport/verbs/ranges.hpp"
 
 namespace verbatim::transport::verbs {
-
-using datatype::Range;
-
-inline std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-
-inline bool contains(Range outer, Range inner) {
-  return inner.address >= outer.address && inner.address + inner.length <= outer.address + outer.length;
-}
 
 /// Pages of our own that the adapter can reach.
 struct PinnedMemory {
@@ -30,15 +23,33 @@ struct PinnedMemory {
 /// An open adapter, and the port of it that this rank uses. Any thread may use it.
 class Device {
  public:
-  Device(Endpoint endpoint, system::VerbsSettings settings, int ranks);
+  Device(Endpoint endpoint, system::VerbsSettings settings, JobSize job);
 
   ibv_context* context() const { return context_.get(); }
   ibv_pd* domain() const { return domain_.get(); }
   const Endpoint& endpoint() const { return endpoint_; }
   const system::VerbsSettings& settings() const { return settings_; }
   const Limits& limits() const { return limits_; }
+  /// The access flag for memory that holds messages' data. Memory whose bytes are polled must not have it.
+  unsigned data_ordering() const { return data_ordering_; }
+  bool is_port_down() const;
   /// For explaining a failure, which can be seen before the port's state changes. Takes half a second to say no.
   bool is_port_going_down() const;
+
+  /// `make_room` frees some locked memory, or returns false. Set it before a second thread uses the device.
+  void when_short_of_memory(std::function<bool()> make_room) { make_room_ = std::move(make_room); }
+  /// Calls `create` again for as long as it returns null for want of locked memory, and some can be freed.
+  template <class Create>
+  auto with_room(Create create) const {
+    while (true) {
+      auto object = create();
+      const int error = errno;
+      if (object || !may_mean_lock_limit(error)) return object;
+      if (make_room_ && make_room_()) continue;
+      errno = error;
+      return object;
+    }
+  }
 
   /// Null, with `errno` set, if the adapter or the kernel refuses.
   Owned<ibv_mr> try_register(Range range, unsigned access) const;
@@ -63,14 +74,14 @@ class Device {
  private:
   Owned<ibv_context> open() const;
   ibv_device_attr query() const;
-  std::uint16_t find_partition() const;
 
   Endpoint endpoint_;
   system::VerbsSettings settings_;
   Owned<ibv_context> context_;
   Owned<ibv_pd> domain_;
   Limits limits_;
-  std::uint16_t partition_index_;
+  unsigned data_ordering_;
+  std::function<bool()> make_room_;
 };
 
 /// So that reading events from the descriptor never blocks.

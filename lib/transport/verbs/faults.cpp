@@ -26,13 +26,15 @@ std::string remedy_for(ibv_wc_status status) {
 
 }  // namespace
 
+bool means_unreachable(int error) { return error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH; }
+
 std::string explain_error(int error) {
   const std::string cause = std::generic_category().message(error) + "; ";
   const std::size_t lockable = lockable_memory();
-  if ((error == ENOMEM || error == EPERM || error == EAGAIN) && lockable != unlimited) {
+  if (may_mean_lock_limit(error) && lockable != unlimited) {
     return cause + "the locked-memory limit is " + std::to_string(lockable / 1024) + " KiB; " + lock_limit_remedy;
   }
-  if (error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH) return cause + reach_remedy;
+  if (means_unreachable(error)) return cause + reach_remedy;
   return cause + adapter_remedy;
 }
 
@@ -47,12 +49,9 @@ const ibv_qp* queue_pair_of(const ibv_async_event& event) {
   return applies ? event.element.qp : nullptr;
 }
 
-std::optional<std::string> explain_event(const ibv_async_event& event, int port) {
+std::optional<std::string> explain_event(const ibv_async_event& event) {
   const std::string name = ibv_event_type_str(event.event_type);
   switch (event.event_type) {
-    case IBV_EVENT_PORT_ERR:
-      if (event.element.port_num != port) return std::nullopt;
-      return port_down;
     case IBV_EVENT_QP_ACCESS_ERR: return name + "; " + buffer_remedy;
     case IBV_EVENT_QP_FATAL:
     case IBV_EVENT_QP_REQ_ERR:

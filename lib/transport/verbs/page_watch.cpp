@@ -9,15 +9,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cinttypes>
-#include <fstream>
 
 #include "lib/system/mapping.hpp"
 
 namespace verbatim::transport::verbs {
 namespace {
 
-using datatype::Range;
+constexpr Range all_memory{0, UINTPTR_MAX};
+constexpr std::size_t most_obstacles = 1024;
 
 /// A forked child must not keep the descriptor open: once nobody reads it, the parent's next munmap would never end.
 std::atomic<int> open_watch = -1;
@@ -27,36 +26,17 @@ void close_in_child() {
   if (descriptor >= 0) ::close(descriptor);
 }
 
-/// The whole mappings that hold the range, if they are all private and anonymous. Pages of other kinds can change
-/// without an event. Watching part of a mapping would split it, and then the program's own mremap would fail.
-std::vector<Range> anonymous_mappings_around(Range range) {
-  std::ifstream maps("/proc/self/maps");
-  std::vector<Range> mappings;
-  std::uintptr_t covered = range.address;
-  for (std::string line; std::getline(maps, line);) {
-    char* rest = nullptr;
-    const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
-    const std::uintptr_t end = std::strtoull(rest + 1, &rest, 16);
-    if (end <= covered) continue;
-    char sharing = 0;
-    std::uint64_t inode = 0;
-    const int fields = std::sscanf(rest, " %*3c%c %*x %*s %" SCNu64, &sharing, &inode);
-    if (start > covered || fields != 2 || sharing != 'p' || inode != 0) break;
-    mappings.push_back({start, end - start});
-    covered = end;
-    if (covered >= range.address + range.length) return mappings;
-  }
-  return {};
-}
-
 /// Asks for something that only shared memory can do. The kernel changes nothing, and its refusal says what is there:
-/// EINVAL for one watched anonymous mapping, and ENOENT for anything else.
+/// EINVAL for one anonymous mapping that some userfaultfd watches, and ENOENT for one that none does, or for several.
 int probe(int faults, Range pages) {
   uffdio_continue request{{pages.address, pages.length}, 0, 0};
   // An unmap is reported after it has happened, by when another thread may have mapped the address again. The answer
   // is EAGAIN until the report has been read.
-  while (::ioctl(faults, UFFDIO_CONTINUE, &request) != 0 && errno == EAGAIN) ::sched_yield();
-  return errno;
+  while (::ioctl(faults, UFFDIO_CONTINUE, &request) != 0) {
+    if (errno != EAGAIN) return errno;
+    ::sched_yield();
+  }
+  return 0;
 }
 
 }  // namespace
@@ -72,7 +52,7 @@ std::unique_ptr<PageWatch> PageWatch::open() {
   if ((handshake.features & UFFD_FEATURE_PAGEFAULT_FLAG_WP) == 0) return nullptr;
   // Kernels before 5.13 do not know the probe.
   const auto page = system::Mapping::anonymous(system::page_size());
-  if (probe(faults.get(), {reinterpret_cast<std::uintptr_t>(page.data()), page.size()}) != ENOENT) return nullptr;
+  if (probe(faults.get(), {address_of(page.data()), page.size()}) != ENOENT) return nullptr;
   int none = -1;
   if (!open_watch.compare_exchange_strong(none, faults.get())) return nullptr;
   return std::make_unique<PageWatch>(std::move(faults));
@@ -82,31 +62,92 @@ PageWatch::PageWatch(system::Descriptor faults)
     : faults_(std::move(faults)), thread_([this](int stop) { read_events(stop); }) {}
 
 std::vector<Range> PageWatch::watch(Range pages) {
+  if (meets_known_obstacle(pages)) return {};
+  if (is_watched(pages)) return {pages};
+  // Watching part of a mapping would split it, and then the program's own mremap would fail.
   std::vector<Range> pieces;
-  for (const Range mapping : anonymous_mappings_around(pages)) {
-    if (!is_watched(mapping)) {
-      // No page is ever write-protected, so this mode brings the events and no faults.
-      uffdio_register request{{mapping.address, mapping.length}, UFFDIO_REGISTER_MODE_WP, 0};
-      if (::ioctl(faults_.get(), UFFDIO_REGISTER, &request) != 0) return {};
+  for (const Area& area : areas_around(pages)) {
+    // Pages of other kinds can change without an event.
+    const bool is_fit = area.kind == Area::Kind::private_anonymous;
+    if (!is_fit || !is_watched(area.range)) {
+      if (!is_fit || !claim(area.range)) {
+        if (obstacles_.size() == most_obstacles) obstacles_.clear();
+        obstacles_[end_of(area.range)] = area;
+        return {};
+      }
       // Whatever was known of these addresses was about an earlier mapping.
       const std::scoped_lock lock(mutex_);
-      record(mapping);
+      record(area.range);
     }
-    const std::uintptr_t start = std::max(mapping.address, pages.address);
-    pieces.push_back({start, std::min(mapping.address + mapping.length, pages.address + pages.length) - start});
+    const std::uintptr_t start = std::max(area.range.address, pages.address);
+    pieces.push_back({start, std::min(end_of(area.range), end_of(pages)) - start});
   }
   return pieces;
 }
 
-bool PageWatch::is_watched(Range pages) const { return probe(faults_.get(), pages) == EINVAL; }
+bool PageWatch::meets_known_obstacle(Range pages) {
+  auto next = obstacles_.upper_bound(pages.address);
+  for (; next != obstacles_.end() && overlaps(next->second.range, pages); next = obstacles_.erase(next)) {
+    const auto [range, kind] = next->second;
+    const std::uintptr_t page = std::max(range.address, pages.address);
+    if (kind == Area::Kind::file && is_file_mapping(range)) return true;
+    if (kind == Area::Kind::unmapped && is_unmapped(page)) return true;
+    if (kind == Area::Kind::private_anonymous && watcher_of({page, system::page_size()}) == Watcher::another)
+      return true;
+  }
+  return false;
+}
+
+bool PageWatch::is_watched(Range pages) const { return watcher_of(pages) == Watcher::this_watch; }
+
+PageWatch::Watcher PageWatch::watcher_of(Range pages) const {
+  if (probe(faults_.get(), pages) != EINVAL) return Watcher::none;
+  // Only registering tells whose a watched mapping is, and it changes nothing either way.
+  return claim(pages) ? Watcher::this_watch : Watcher::another;
+}
+
+bool PageWatch::claim(Range pages) const {
+  // No page is ever write-protected, so this mode brings the events and no faults.
+  uffdio_register request{{pages.address, pages.length}, UFFDIO_REGISTER_MODE_WP, 0};
+  return ::ioctl(faults_.get(), UFFDIO_REGISTER, &request) == 0;
+}
 
 std::span<const Range> PageWatch::take_changes() {
+  const std::span<const Range> reports = take_recorded();
+  return silent_calls_.may_have_happened() ? std::span(&all_memory, 1) : reports;
+}
+
+std::span<const Range> PageWatch::take_reports() {
+  taker_ = ::gettid();
+  return take_recorded();
+}
+
+std::span<const Range> PageWatch::take_recorded() {
   const std::scoped_lock lock(mutex_);
+  if (count_ == 0) return {};
+  reported_.clear();
+  if (recorded_discards_.length > 0) later_discards_ = hull_of(later_discards_, std::exchange(recorded_discards_, {}));
   std::copy_n(recorded_.begin(), count_, taken_.begin());
   return std::span(taken_).first(std::exchange(count_, 0));
 }
 
+bool PageWatch::is_settled(Range pages) {
+  if (!overlaps(pages, later_discards_)) return !overlaps(pages, earlier_discards_) || has_grace_period_ended();
+  // A period that started afresh for each discard might never end.
+  if (earlier_discards_.length > 0 && !has_grace_period_ended()) return false;
+  earlier_discards_ = std::exchange(later_discards_, {});
+  grace_period_ = {};
+  return has_grace_period_ended();
+}
+
+bool PageWatch::has_grace_period_ended() {
+  if (!grace_period_.is_over(std::array{::gettid(), reader_.load(), taker_})) return false;
+  earlier_discards_ = {};
+  return true;
+}
+
 void PageWatch::read_events(int stop) {
+  reader_ = ::gettid();
   std::array<pollfd, 2> watched{{{stop, POLLIN, 0}, {faults_.get(), POLLIN, 0}}};
   while (watched[0].revents == 0) {
     ::poll(watched.data(), watched.size(), -1);
@@ -118,7 +159,9 @@ void PageWatch::read_events(int stop) {
         record({message.arg.remap.from, message.arg.remap.len});
         record({message.arg.remap.to, message.arg.remap.len});
       } else {
-        record({message.arg.remove.start, message.arg.remove.end - message.arg.remove.start});
+        const Range range{message.arg.remove.start, message.arg.remove.end - message.arg.remove.start};
+        record(range);
+        if (message.event == UFFD_EVENT_REMOVE) recorded_discards_ = hull_of(recorded_discards_, range);
       }
     }
   }
@@ -128,14 +171,12 @@ void PageWatch::read_events(int stop) {
 }
 
 void PageWatch::record(Range range) {
+  if (count_ == 0) reported_.raise();
   if (count_ < recorded_.size()) {
     recorded_[count_++] = range;
-    return;
+  } else {
+    recorded_.back() = hull_of(recorded_.back(), range);
   }
-  Range& last = recorded_.back();
-  const std::uintptr_t end = std::max(last.address + last.length, range.address + range.length);
-  last.address = std::min(last.address, range.address);
-  last.length = end - last.address;
 }
 
 }  // namespace verbatim::transport::verbs

@@ -1,11 +1,15 @@
 #include "lib/transport/verbs/ports.hpp"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <span>
 
 #include "lib/system/errors.hpp"
+#include "lib/system/files.hpp"
 #include "lib/system/topology.hpp"
 
 namespace verbatim::transport::verbs {
@@ -29,7 +33,22 @@ bool is_near(const std::string& device) {
   return std::ranges::includes(near, system::allowed_cpus());
 }
 
-std::vector<Port> ports_of(ibv_device* device) {
+/// Returns 0 or an error number.
+int read_partitions(ibv_context* context, Port& port, std::optional<int> wanted_key) {
+  bool has_enough = false;
+  for (std::uint16_t index = 0; index < port.attributes.pkey_tbl_len; ++index) {
+    __be16 key = 0;
+    if (ibv_query_pkey(context, port.number, index, &key) != 0) return errno != 0 ? errno : EIO;
+    const Partition partition{ntohs(key), index};
+    if (partition.number() == 0 && has_enough) break;
+    if (partition.number() == 0) continue;
+    port.partitions.push_back(partition);
+    has_enough |= partition.key == (wanted_key.value_or(partition.key) | Partition::full_member);
+  }
+  return 0;
+}
+
+std::vector<Port> ports_of(ibv_device* device, std::optional<int> partition_key) {
   Port common;
   common.device = ibv_get_device_name(device);
   const auto unfit = [&](std::string defect) {
@@ -55,6 +74,12 @@ std::vector<Port> ports_of(ibv_device* device) {
       return failed("ibv_query_port", error);
     }
     table_size += port.attributes.gid_tbl_len;
+    if (port.attributes.state != IBV_PORT_ACTIVE) continue;
+    if (port.attributes.link_layer == IBV_LINK_LAYER_ETHERNET) {
+      port.traffic_class = parse_traffic_class(
+          system::read_file(std::string(device->ibdev_path) + "/tc/" + std::to_string(port.number) + "/traffic_class"));
+    }
+    if (const int error = read_partitions(context.get(), port, partition_key)) return failed("ibv_query_pkey", error);
   }
   // Only entries in use need room, and libibverbs refuses a buffer whose size does not fit 16 bits.
   std::vector<ibv_gid_entry> gids(std::min(table_size, UINT16_MAX / sizeof(ibv_gid_entry)));
@@ -66,11 +91,20 @@ std::vector<Port> ports_of(ibv_device* device) {
 
 }  // namespace
 
-std::vector<Port> survey_ports() {
+std::vector<Port> survey_ports(std::optional<int> partition_key) {
   const DeviceList list;
   std::vector<Port> ports;
-  for (ibv_device* device : list.devices()) std::ranges::move(ports_of(device), std::back_inserter(ports));
+  for (ibv_device* device : list.devices()) {
+    std::ranges::move(ports_of(device, partition_key), std::back_inserter(ports));
+  }
   return ports;
+}
+
+std::optional<int> parse_traffic_class(const std::string& text) {
+  int number = -1;
+  const bool is_set =
+      std::sscanf(text.c_str(), "Global tclass=%4d", &number) == 1 && number >= 0 && number <= UINT8_MAX;
+  return is_set ? std::optional(number) : std::nullopt;
 }
 
 Owned<ibv_context> open_adapter(const std::string& name) {

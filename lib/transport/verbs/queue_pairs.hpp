@@ -17,7 +17,7 @@ class QueuePairFactory {
   Owned<ibv_qp> create(Address* peer) const;
   /// False, with the queue pair unchanged, if it is worth trying again.
   [[nodiscard]] bool connect(ibv_qp* queue_pair, const Address& self, const Address& peer,
-                             std::uint32_t peer_queue_pair) const;
+                             std::uint32_t peer_queue_pair, std::uint32_t generation) const;
 
  private:
   ibv_qp_init_attr wanted() const;

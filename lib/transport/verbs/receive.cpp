@@ -17,14 +17,16 @@ Trailer& next_ring_trailer(const Connection& connection) {
 void accept(Connection& connection, const Trailer& trailer) {
   const Feedback feedback = trailer.feedback;
   const bool has_ring = feedback.ring_open != 0 && connection.peer_ring.address != 0;
-  connection.queue_limit = feedback.queue_consumed + connection.peer_window;
+  // After a recall, more may have been sent than the limit allows.
+  const bool has_credit = static_cast<std::int8_t>(feedback.queue_limit - connection.queue_sent) > 0;
+  connection.queue_limit = has_credit && connection.takes_work() ? feedback.queue_limit : connection.queue_sent;
   connection.ring_limit = has_ring ? feedback.ring_consumed + ring_slots : connection.ring_sent;
   ++connection.next_to_deliver;
 }
 
 /// Credits ride on packets that go the other way. Only when half are waiting do they get one of their own.
-bool are_credits_overdue(std::uint8_t consumed, std::uint8_t reported, std::size_t window) {
-  return static_cast<std::uint8_t>(consumed - reported) >= window / 2;
+bool are_credits_overdue(std::uint8_t count, std::uint8_t reported, std::size_t credits) {
+  return static_cast<std::uint8_t>(count - reported) >= credits / 2;
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ void VerbsTransport::receive_from_queue(const ibv_wc& completion, protocols::Eve
   if (rank >= peers_.size() || completion.byte_len < sizeof(Trailer) || completion.byte_len % 8 != 0) reject();
   if (peers_[rank]->queue_pair == nullptr) [[unlikely]] {
     connector_.note_packet_from(static_cast<int>(rank));
-    adopt_links();
+    take_news();
     if (peers_[rank]->queue_pair == nullptr) reject();
   }
   Connection& connection = *peers_[rank];
@@ -48,20 +50,47 @@ void VerbsTransport::receive_from_queue(const ibv_wc& completion, protocols::Eve
     reject();
 
   if (trailer.feedback.kind == PacketKind::control) {
-    std::memcpy(&connection.peer_ring, packet, sizeof(RingPlace));
+    if (trailer.payload_size != sizeof(Control)) reject();
+    receive_control(connection, packet);
     accept(connection, trailer);
   } else {
     accept(connection, trailer);
-    ++connection.feedback.queue_consumed;
+    ++connection.feedback.queue_limit;
+    ++connection.grant.packets;
     ++counters_.queue_packets;
     events.on_packet(connection.peer, {packet, trailer.payload_size});
-    if (are_credits_overdue(connection.feedback.queue_consumed, connection.feedback_sent.queue_consumed,
-                            device_.limits().window)) {
-      owe_control(connection);
+    if (are_credits_overdue(connection.feedback.queue_limit, connection.feedback_sent.queue_limit,
+                            connection.grant.credits)) {
+      return_credits(connection);
     }
     if (connection.feedback.ring_open == 0 && completion.byte_len <= ring_slot_size) count_small_packet(connection);
   }
   receives_.recycle(completion.wr_id);
+}
+
+void VerbsTransport::receive_control(Connection& connection, const std::byte* packet) {
+  Control control;
+  std::memcpy(&control, packet, sizeof control);
+  connection.peer_ring = control.ring;
+  if (control.acknowledges_recall) credits_.end_recall(connection);
+  if (control.recalls) {
+    connection.next_control.acknowledges_recall = 1;
+    owe_control(connection);
+  }
+  if (control.closes) {
+    connection.has_peer_closed = true;
+    begin_closing(connection);
+  }
+}
+
+void VerbsTransport::return_credits(Connection& connection) {
+  owe_control(connection);
+  Connection* donor = credits_.grow(connection, open_);
+  if (donor == nullptr) return;
+  donor->next_control.recalls = 1;
+  owe_control(*donor);
+  // An idle peer may be computing, and its credits come back only when it answers.
+  interrupt(donor->peer);
 }
 
 bool VerbsTransport::is_ring_ready(const Connection& connection) {

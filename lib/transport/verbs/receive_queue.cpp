@@ -1,7 +1,5 @@
 #include "lib/transport/verbs/receive_queue.hpp"
 
-#include <algorithm>
-
 namespace verbatim::transport::verbs {
 
 ReceiveQueue::ReceiveQueue(const Device& device)
@@ -13,7 +11,7 @@ ReceiveQueue::ReceiveQueue(const Device& device)
   attributes.attr.max_sge = 1;
   queue_ = device.own("ibv_create_srq", ibv_create_srq(device.domain(), &attributes));
 
-  const std::size_t batch = std::clamp(count / 4, 1U, 16U);
+  const std::size_t batch = device.limits().receive_batch;
   entries_.assign(batch, {0, buffer_size, buffers_.region->lkey});
   requests_.resize(batch);
   for (std::size_t i = 0; i < batch; ++i) {

@@ -1,5 +1,7 @@
 #include "lib/transport/verbs/registration_cache.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 
 namespace verbatim::transport::verbs {
@@ -13,8 +15,6 @@ constexpr std::array<unsigned, 4> access_flags{0, IBV_ACCESS_LOCAL_WRITE, IBV_AC
 
 unsigned flags_of(Use use) { return access_flags.at(static_cast<std::size_t>(use)); }
 
-std::uintptr_t end_of(Range range) { return range.address + range.length; }
-
 Range whole_pages(Range range) {
   const std::uintptr_t mask = system::page_size() - 1;
   const std::uintptr_t start = range.address & ~mask;
@@ -23,10 +23,22 @@ Range whole_pages(Range range) {
 
 }  // namespace
 
-RegistrationCache::RegistrationCache(const Device& device)
-    : device_(device), watch_(device.settings().cache ? PageWatch::open() : nullptr) {}
+RegistrationCache::RegistrationCache(Device& device, std::size_t budget)
+    : device_(device), budget_(budget), watch_(device.settings().cache ? PageWatch::open() : nullptr) {
+  device.when_short_of_memory([this] {
+    const std::scoped_lock lock(mutex_);
+    return evict_down_to(pinned_ / 2);
+  });
+  if (watch_) thread_.emplace([this](int stop) { drop_freed(stop); });
+}
+
+RegistrationCache::Counters RegistrationCache::counters() const {
+  const std::scoped_lock lock(mutex_);
+  return counters_;
+}
 
 RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::size_t payload) {
+  const std::scoped_lock lock(mutex_);
   if (Entry* entry = find_fresh(range, use)) {
     ++counters_.hits;
     entries_.splice(entries_.end(), entries_, entry->place);
@@ -40,10 +52,12 @@ RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::
   std::vector<Range> pieces;
   if (watch_) {
     pieces = watch_->watch(whole_pages(range));
-    drop_changed();
+    if (!pieces.empty()) drop(watch_->take_changes());
   }
   const bool is_watched = !pieces.empty();
   if (!is_watched && payload < least_single_use) return nullptr;
+  // Pages that the message itself uses cannot be on their way out, so an unsettled registration can serve once.
+  const bool is_lasting = is_watched && watch_->is_settled(whole_pages(range));
   Owned<ibv_mr> region = register_within_limits(range, use);
   if (!region) return nullptr;
 
@@ -51,13 +65,15 @@ RegistrationCache::Entry* RegistrationCache::acquire(Range range, Use use, std::
   pinned_ += whole_pages(range).length;
   Entry& entry = entries_.emplace_back(Entry{std::move(region), range, use, 1, false, std::move(pieces), {}});
   entry.place = std::prev(entries_.end());
-  if (is_watched) insert(entry);
+  if (is_lasting) insert(entry);
   return &entry;
 }
 
 void RegistrationCache::release(Entry* entry) {
+  const std::scoped_lock lock(mutex_);
   --entry->users;
   destroy_if_unwanted(*entry);
+  evict_down_to(budget_);
 }
 
 RegistrationCache::Entry* RegistrationCache::find(Range range, Use use) {
@@ -76,9 +92,10 @@ RegistrationCache::Entry* RegistrationCache::find_fresh(Range range, Use use) {
     if (std::ranges::all_of(entry->pieces, [&](Range piece) { return watch_->is_watched(piece); })) {
       // Holding the entry keeps it alive in case it is among the changes.
       ++entry->users;
-      drop_changed();
+      drop(watch_->take_changes());
       if (entry->is_cached) return entry;
-      release(entry);
+      --entry->users;
+      destroy_if_unwanted(*entry);
     } else {
       forget(*entry);
     }
@@ -92,13 +109,9 @@ Owned<ibv_mr> RegistrationCache::register_within_limits(Range range, Use use) {
     if (!evict_oldest()) return nullptr;
   }
   while (true) {
-    Owned<ibv_mr> region = device_.try_register(range, flags_of(use));
-    if (region || (errno != ENOMEM && errno != EAGAIN)) return region;
+    Owned<ibv_mr> region = device_.try_register(range, flags_of(use) | device_.data_ordering());
     // Something else is using up the limit, by an amount that only trying can tell.
-    const std::size_t target = pinned_ / 2;
-    if (!evict_oldest()) return nullptr;
-    while (pinned_ > target && evict_oldest()) {
-    }
+    if (region || (errno != ENOMEM && errno != EAGAIN) || !evict_down_to(pinned_ / 2)) return region;
   }
 }
 
@@ -109,8 +122,16 @@ void RegistrationCache::insert(Entry& entry) {
   entry.is_cached = entries.emplace(entry.range.address, &entry).second;
 }
 
-void RegistrationCache::drop_changed() {
-  for (const Range changed : watch_->take_changes()) {
+void RegistrationCache::drop_freed(int stop) {
+  std::array<pollfd, 2> awaited{{{stop, POLLIN, 0}, {watch_->descriptor(), POLLIN, 0}}};
+  for (; awaited[0].revents == 0; ::poll(awaited.data(), awaited.size(), -1)) {
+    const std::scoped_lock lock(mutex_);
+    drop(watch_->take_reports());
+  }
+}
+
+void RegistrationCache::drop(std::span<const Range> changes) {
+  for (const Range changed : changes) {
     for (Index& entries : indexes_) {
       const auto after = entries.lower_bound(end_of(changed));
       while (after != entries.begin() && end_of(std::prev(after)->second->range) > changed.address) {
@@ -138,6 +159,13 @@ bool RegistrationCache::evict_oldest() {
   ++counters_.evictions;
   forget(*idle);
   return true;
+}
+
+bool RegistrationCache::evict_down_to(std::size_t bytes) {
+  const std::size_t before = pinned_;
+  while (pinned_ > bytes && evict_oldest()) {
+  }
+  return pinned_ < before;
 }
 
 }  // namespace verbatim::transport::verbs

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <mutex>
 
 #include "lib/transport/verbs/device.hpp"
 #include "lib/transport/verbs/page_watch.hpp"
@@ -11,7 +12,8 @@ namespace verbatim::transport::verbs {
 /// What the adapter may do with registered memory.
 enum class Use { local_read, local_write, remote_read, remote_write };
 
-/// Registers the program's memory, and keeps it registered for as long as its pages stay in place.
+/// Registers the program's memory, and keeps it registered for as long as its pages stay in place. Any thread may
+/// use it.
 class RegistrationCache {
  public:
   struct Entry {
@@ -31,10 +33,12 @@ class RegistrationCache {
     std::size_t evictions = 0;
   };
 
-  explicit RegistrationCache(const Device& device);
+  /// Registrations that nothing uses are kept while all together take no more than `budget` bytes, and until the
+  /// device runs short of locked memory.
+  RegistrationCache(Device& device, std::size_t budget);
 
   bool is_caching() const { return watch_ != nullptr; }
-  const Counters& counters() const { return counters_; }
+  Counters counters() const;
 
   /// `payload` is how many of the range's bytes will move. Null if the range cannot be registered, or if copying
   /// that much is cheaper than a registration that serves only once.
@@ -49,20 +53,26 @@ class RegistrationCache {
   Entry* find(Range range, Use use);
   /// Like `find`, but only an entry whose pages are in place, and with a user added.
   Entry* find_fresh(Range range, Use use);
-  void drop_changed();
+  void drop(std::span<const Range> changes);
+  void drop_freed(int stop);
   Owned<ibv_mr> register_within_limits(Range range, Use use);
   void insert(Entry& entry);
   void forget(Entry& entry);
   void destroy_if_unwanted(Entry& entry);
   bool evict_oldest();
+  bool evict_down_to(std::size_t bytes);
 
   const Device& device_;
+  std::size_t budget_;
+  mutable std::mutex mutex_;
   std::unique_ptr<PageWatch> watch_;
   /// The least recently used comes first.
   std::list<Entry> entries_;
   std::array<Index, 4> indexes_;
   std::size_t pinned_ = 0;
   Counters counters_;
+  /// Unpins freed memory while the program computes. The watch's own thread cannot, since deregistering frees memory.
+  std::optional<system::ServiceThread> thread_;
 };
 
 }  // namespace verbatim::transport::verbs

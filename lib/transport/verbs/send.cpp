@@ -59,7 +59,7 @@ void VerbsTransport::send_packet(PeerId to, std::size_t size, Ordering ordering)
 
 [[gnu::noinline]] std::byte* VerbsTransport::reserve_slowly(Connection& connection, std::size_t size) {
   if (!can_post(connection)) return nullptr;
-  reserved_buffer_ = size < inline_bound_ ? nullptr : take_send_buffer();
+  reserved_buffer_ = size < inline_bound_ ? nullptr : take_send_buffer(connection);
   if (size >= inline_bound_ && reserved_buffer_ == nullptr) return nullptr;
   is_slow_ = true;
   return reserved_buffer_ != nullptr ? reserved_buffer_->data : inline_packet_.data();
@@ -79,7 +79,7 @@ void VerbsTransport::send_packet(PeerId to, std::size_t size, Ordering ordering)
     request.opcode = IBV_WR_SEND_WITH_IMM;
   }
 
-  bool needs_signal = !connection.send_queue.may_skip_signal();
+  bool needs_signal = !connection.send_queue.may_skip_signal() || connection.stage == Connection::close_sent;
   if (reserved_buffer_ != nullptr) {
     request.send_flags = 0;
     reserved_buffer_->next = std::exchange(connection.unsignalled_buffers, reserved_buffer_);
@@ -97,7 +97,8 @@ void VerbsTransport::send_packet(PeerId to, std::size_t size, Ordering ordering)
 
 bool VerbsTransport::is_flushed() {
   bool is_flushed = true;
-  for (Connection& connection : connections_) {
+  for (Connection* open : open_) {
+    Connection& connection = *open;
     is_flushed &= connection.send_queue.is_empty();
     if (!connection.send_queue.ends_unsignalled() || !can_post(connection)) continue;
     // A write of no bytes needs no key, and its completion reports on all the requests before it.
@@ -111,17 +112,22 @@ bool VerbsTransport::is_flushed() {
 }
 
 void VerbsTransport::owe_control(Connection& connection) {
+  if (connection.stage == Connection::close_sent) return;
   if (!std::exchange(connection.owes_control, true)) owed_controls_.push_back(&connection);
 }
 
 bool VerbsTransport::send_owed_controls() {
   const auto send = [&](Connection* connection) {
-    std::byte* packet = reserve_slowly(*connection, sizeof(RingPlace));
+    std::byte* packet = reserve_slowly(*connection, sizeof(Control));
     if (packet == nullptr) return false;
-    RingPlace place;
-    if (connection->ring) place = {address_of(connection->ring->data()), connection->ring->region->rkey};
-    std::memcpy(packet, &place, sizeof place);
-    send_slowly(*connection, sizeof place, Ordering::among_packets, PacketKind::control);
+    Control control = std::exchange(connection->next_control, {});
+    if (connection->ring) control.ring = {address_of(connection->ring->data()), connection->ring->region->rkey};
+    if (connection->stage == Connection::closing) {
+      control.closes = 1;
+      connection->stage = Connection::close_sent;
+    }
+    std::memcpy(packet, &control, sizeof control);
+    send_slowly(*connection, sizeof control, Ordering::among_packets, PacketKind::control);
     connection->owes_control = false;
     return true;
   };

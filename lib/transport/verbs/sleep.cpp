@@ -21,6 +21,7 @@ void VerbsTransport::watch_for_wake_ups() {
 
 std::optional<int> VerbsTransport::begin_sleep() {
   ++sleeps_;
+  if (std::ranges::count(closing_, Connection::last_call, &Connection::stage) > 0) return std::nullopt;
   // A write into a ring wakes nobody, so peers are asked to use the receive queue until they are busy again.
   for (Connection* connection : with_rings_) {
     if (is_ring_ready(*connection)) return std::nullopt;

@@ -51,7 +51,8 @@ bool StagingPool::grow(std::size_t size) {
     if (needed > budget_ - held_) return false;
   }
   const std::size_t bytes = std::max(needed, std::min(usual_slab, budget_ - held_) / slab_step * slab_step);
-  auto memory = device_.try_allocate(bytes, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
+  auto memory = device_.try_allocate(
+      bytes, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | device_.data_ordering());
   if (!memory) return false;
   slabs_.push_back({std::move(*memory), bytes / units_per_slab});
   held_ += bytes;

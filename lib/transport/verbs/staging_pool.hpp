@@ -3,7 +3,7 @@
 #include <list>
 
 #include "lib/transport/verbs/device.hpp"
-#include "protocols/transport.hpp"
+#include "protocols/worker/transport.hpp"
 
 namespace verbatim::transport::verbs {
 

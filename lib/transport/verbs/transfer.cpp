@@ -1,4 +1,4 @@
-// Reads and writes, and the memory that peers may read and write.
+// Reads, writes and atomics, and the memory that peers may read and write.
 #include <cstring>
 
 #include "lib/transport/verbs/transport.hpp"
@@ -60,7 +60,22 @@ std::optional<protocols::Exposure> VerbsTransport::expose(PeerId /*peer*/, Range
   return protocols::Exposure{protocols::RemoteKey{entry->region->rkey}, entry};
 }
 
+/// It has no relaxed ordering, since its owner may poll its bytes.
+std::optional<protocols::Exposure> VerbsTransport::register_memory(Range range, protocols::AccessSet access) {
+  if (access.adapter_atomics && !device_.limits().has_atomics) return std::nullopt;
+  unsigned flags = 0;
+  if (access.read) flags |= IBV_ACCESS_REMOTE_READ;
+  if (access.write) flags |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
+  if (access.adapter_atomics) flags |= IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
+  Owned<ibv_mr> region = device_.with_room([&] { return device_.try_register(range, flags); });
+  if (!region) return std::nullopt;
+  const protocols::RemoteKey key{region->rkey};
+  regions_[key] = std::move(region);
+  return protocols::Exposure{key};
+}
+
 void VerbsTransport::withdraw(const protocols::Exposure& exposure) {
+  if (exposure.handle == nullptr) return void(regions_.erase(exposure.key));
   cache_.release(static_cast<RegistrationCache::Entry*>(exposure.handle));
 }
 
@@ -78,9 +93,50 @@ std::size_t VerbsTransport::read(PeerId from, const Transfer& transfer) {
   return start_transfer(from, transfer, IBV_WR_RDMA_READ);
 }
 
+protocols::Posted VerbsTransport::atomic(PeerId peer, const protocols::Atomic& atomic, std::uintptr_t address,
+                                         protocols::RemoteKey key, std::uint64_t& result, protocols::Token token) {
+  if (!device_.limits().has_atomics) return protocols::Posted::refused;
+  Connection& connection = connection_to(peer);
+  SendBuffer* landing = connection.takes_work() && can_post(connection) ? take_send_buffer(connection) : nullptr;
+  if (landing == nullptr) return protocols::Posted::retry;
+  landing->next = std::exchange(connection.unsignalled_buffers, landing);
+  Receipt& receipt = *free_receipts_.back();
+  receipt.token = token;
+  receipt.copy_from = landing->data;
+  receipt.copy_to.push_back({address_of(&result), sizeof result});
+
+  const bool adds = atomic.operation == protocols::Atomic::add;
+  ibv_sge entry{address_of(landing->data), sizeof result, send_memory_.region->lkey};
+  ibv_send_wr request{};
+  request.opcode = adds ? IBV_WR_ATOMIC_FETCH_AND_ADD : IBV_WR_ATOMIC_CMP_AND_SWP;
+  request.sg_list = &entry;
+  request.num_sge = 1;
+  request.wr.atomic = {address, adds ? atomic.operand : atomic.expected, atomic.operand,
+                       static_cast<std::uint32_t>(key)};
+  request.send_flags = IBV_SEND_SIGNALED;
+  request.wr_id = sign(connection, 1);
+  post(connection, request);
+  return protocols::Posted::posted;
+}
+
+/// A write completes once the peer's adapter has it. Only a read of that host's memory pushes it over the bus.
+protocols::Posted VerbsTransport::flush(PeerId peer, protocols::Token token) {
+  const Connection& connection = *peers_[index_of(peer)];
+  const Address* address = connection.address;
+  if (address == nullptr) return protocols::Posted::done;
+  // A peer that has polled our close packet has the writes before it too.
+  if (connection.queue_pair == nullptr) {
+    return connector_.is_draining(static_cast<int>(peer)) ? protocols::Posted::retry : protocols::Posted::done;
+  }
+  const Range local{address_of(&flushed_word_), sizeof flushed_word_};
+  const Range remote{address->flush_address, sizeof flushed_word_};
+  const Transfer transfer{{&local, 1}, {&remote, 1}, protocols::RemoteKey{address->flush_key}, token};
+  return read(peer, transfer) > 0 ? protocols::Posted::posted : protocols::Posted::retry;
+}
+
 std::size_t VerbsTransport::start_transfer(PeerId peer, const Transfer& transfer, ibv_wr_opcode opcode) {
   Connection& connection = connection_to(peer);
-  if (!can_post(connection)) return 0;
+  if (!connection.takes_work() || !can_post(connection)) return 0;
   const ChainRules rules{opcode, static_cast<std::uint32_t>(transfer.key), connection.send_queue.room()};
   Receipt& receipt = *free_receipts_.back();
   std::size_t bytes = chain_in_place(transfer, rules, receipt);
@@ -120,7 +176,7 @@ std::size_t VerbsTransport::chain_through_copy(Connection& connection, const Tra
   if (receipt.staging) {
     copy = receipt.staging->data;
     region = staging_.region_of({address_of(copy), size});
-  } else if (SendBuffer* buffer = take_send_buffer()) {
+  } else if (SendBuffer* buffer = take_send_buffer(connection)) {
     buffer->next = std::exchange(connection.unsignalled_buffers, buffer);
     copy = buffer->data;
     size = std::min(size, buffer_size);

@@ -4,37 +4,41 @@
 
 #include "lib/system/agreement.hpp"
 #include "lib/system/errors.hpp"
+#include "lib/system/host_memory.hpp"
+#include "lib/transport/verbs/costs.hpp"
 #include "lib/transport/verbs/faults.hpp"
 
 namespace verbatim::transport::verbs {
 namespace {
 
 protocols::Costs costs_of(const Limits& limits) {
-  protocols::Costs costs;
-  costs.max_packet = std::min(buffer_size, limits.message_bytes / 8 * 8) - sizeof(Trailer);
-  costs.eager_limit = 8U << 10U;
-  costs.hybrid_limit = 64U << 10U;
-  costs.min_gather_block = 512;
-  costs.min_remote_block = 4U << 10U;
-  costs.segment = 64U << 10U;
-  costs.max_transfer = 1U << 20U;
-  costs.one_sided = true;
+  protocols::Costs costs = usual_costs;
+  costs.max_packet = std::min(costs.max_packet, limits.message_bytes / 8 * 8 - sizeof(Trailer));
   return costs;
+}
+
+/// The last quarter of a pool is for connections with nothing outstanding, so that stalled ones cannot hold it all.
+bool may_take(const Connection& connection, std::size_t free, std::size_t total) {
+  return free > (connection.send_queue.awaits_completion() ? total / 4 : 0);
 }
 
 }  // namespace
 
-VerbsTransport::VerbsTransport(const Endpoint& endpoint, const system::Settings& settings, system::Launcher& launcher)
+VerbsTransport::VerbsTransport(const Endpoint& endpoint, const system::Settings& settings, system::Launcher& launcher,
+                               std::string address_key)
     : launcher_(launcher),
+      address_key_(std::move(address_key)),
       prints_counters_(settings.stats),
-      device_(endpoint, settings.verbs, launcher.size()),
+      device_(endpoint, settings.verbs, {launcher.size(), system::ranks_on_this_host(launcher).size()}),
       completions_(device_, device_.limits().receive_buffers + device_.limits().receipts),
       receives_(device_),
       factory_(device_, completions_.get(), receives_.get()),
       staging_(device_, std::min(settings.staging_budget, device_.limits().staging_bytes)),
-      cache_(device_),
+      cache_(device_,
+             settings.verbs.cache_budget.value_or(share_of_host_memory(system::ranks_on_this_host(launcher).size()))),
       costs_(costs_of(device_.limits())),
       peers_(launcher.size(), &stranger_),
+      credits_(device_.limits()),
       may_add_rings_(settings.verbs.ring_peers > 0),
       inline_bound_(factory_.inline_bytes() > 0 ? factory_.inline_bytes() - sizeof(Trailer) + 1 : 0),
       send_memory_(device_.allocate(device_.limits().send_buffers * buffer_size, IBV_ACCESS_LOCAL_WRITE)),
@@ -54,49 +58,30 @@ VerbsTransport::VerbsTransport(const Endpoint& endpoint, const system::Settings&
   inline_request_.send_flags = IBV_SEND_INLINE;
   inline_request_.imm_data = launcher.rank();
   watch_for_wake_ups();
+  system::publish_value(launcher, address_key_, address());
 }
 
 VerbsTransport::~VerbsTransport() {
-  if (!prints_counters_) return;
+  if (!prints_counters_ || !is_started_) return;
   const auto count = [](const char* name, std::size_t number) { return name + std::to_string(number); };
   system::warn("verbs of " + describe(address()) + count(": connections ", counters_.connections) +
+               count(", closed ", counters_.closed_connections) +
                count(", packets by queue ", counters_.queue_packets) + count(", by ring ", counters_.ring_packets) +
                count(", registrations ", cache_.counters().registrations) + count(", reused ", cache_.counters().hits) +
                count(", evicted ", cache_.counters().evictions) + count(", bytes copied ", counters_.copied_bytes));
 }
 
-void VerbsTransport::limit_packets(std::size_t max_packet) { costs_.max_packet = max_packet; }
-
-Connection& VerbsTransport::connection_to(PeerId peer) {
-  if (Connection* known = peers_[index_of(peer)]; known != &stranger_) return *known;
-  connector_.request(system::fetch_value<Address>(launcher_, static_cast<int>(peer), address_key));
-  return add_connection(peer);
-}
-
-Connection& VerbsTransport::add_connection(PeerId peer) {
-  Connection& connection = connections_.emplace_back();
-  connection.peer = peer;
-  peers_[index_of(peer)] = &connection;
-  return connection;
-}
-
-void VerbsTransport::adopt_links() {
-  for (const Connector::Link& link : connector_.take_links()) {
-    const PeerId peer{link.peer->rank};
-    Connection& connection = peers_[index_of(peer)] != &stranger_ ? *peers_[index_of(peer)] : add_connection(peer);
-    connection.queue_pair = link.queue_pair;
-    connection.send_queue = SendQueueCount(device_.limits().send_depth);
-    connection.queue_limit = connection.peer_window = link.peer->window;
-    ++counters_.connections;
-  }
+void VerbsTransport::start(std::size_t max_packet) {
+  costs_.max_packet = max_packet;
+  is_started_ = true;
 }
 
 bool VerbsTransport::can_post(const Connection& connection) const {
-  return connection.send_queue.room() > 0 && !free_receipts_.empty();
+  return connection.send_queue.room() > 0 && may_take(connection, free_receipts_.size(), receipts_.size());
 }
 
-SendBuffer* VerbsTransport::take_send_buffer() {
-  if (free_buffers_.empty()) return nullptr;
+SendBuffer* VerbsTransport::take_send_buffer(const Connection& connection) {
+  if (!may_take(connection, free_buffers_.size(), send_buffers_.size())) return nullptr;
   SendBuffer* buffer = free_buffers_.back();
   free_buffers_.pop_back();
   return buffer;
@@ -141,16 +126,16 @@ bool VerbsTransport::poll(protocols::Events& events) {
     }
   }
 
+  if (connector_.has_news()) [[unlikely]]
+    progressed |= take_news();
+  if (!closing_.empty()) [[unlikely]]
+    progressed |= advance_closings();
   if (!owed_controls_.empty()) progressed |= send_owed_controls();
-  if (connector_.has_news()) [[unlikely]] {
-    adopt_links();
-    progressed = true;
-  }
   return progressed || !completions.empty();
 }
 
 void VerbsTransport::fail(std::uint32_t queue_pair_number, const std::string& cause) {
-  throw std::runtime_error(connector_.describe_connection(queue_pair_number) +
+  throw std::runtime_error(connector_.name_connection(queue_pair_number) +
                            " failed: " + (device_.is_port_going_down() ? port_down : cause));
 }
 

@@ -1,12 +1,14 @@
-// The verbs transport. Its functions are grouped by job: send.cpp and receive.cpp for packets, transfer.cpp for reads
-// and writes, sleep.cpp for waiting, and transport.cpp for the rest.
+// The verbs transport. Its functions are grouped by job: connections.cpp for opening and closing, send.cpp and
+// receive.cpp for packets, transfer.cpp for reads and writes, sleep.cpp for waiting, and transport.cpp for the rest.
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "lib/system/launcher.hpp"
 #include "lib/transport/verbs/connection.hpp"
 #include "lib/transport/verbs/connector.hpp"
+#include "lib/transport/verbs/credit_pool.hpp"
 #include "lib/transport/verbs/receive_queue.hpp"
 #include "lib/transport/verbs/registration_cache.hpp"
 #include "lib/transport/verbs/request_chain.hpp"
@@ -16,27 +18,30 @@ namespace verbatim::transport::verbs {
 
 using protocols::PeerId;
 
-/// The launcher's key for a rank's `Address`.
-inline constexpr std::string_view address_key = "verbs-address";
-
 class VerbsTransport final : public protocols::Transport {
  public:
   struct Counters {
     std::size_t connections = 0;
+    std::size_t closed_connections = 0;
     std::size_t queue_packets = 0;
     std::size_t ring_packets = 0;
     /// Bytes of reads and writes that went through memory of ours, for want of a registration.
     std::size_t copied_bytes = 0;
   };
 
-  VerbsTransport(const Endpoint& endpoint, const system::Settings& settings, system::Launcher& launcher);
+  /// Publishes its address under `address_key`, where it will look for its peers' too.
+  VerbsTransport(const Endpoint& endpoint, const system::Settings& settings, system::Launcher& launcher,
+                 std::string address_key);
   ~VerbsTransport() override;
 
   const Address& address() const { return connector_.self(); }
   const Counters& counters() const { return counters_; }
   const RegistrationCache& cache() const { return cache_; }
-  /// The ranks' adapters may differ, but their costs must not.
-  void limit_packets(std::size_t max_packet);
+  const Limits& limits() const { return device_.limits(); }
+  Address fetch_address(int rank) const;
+  Probes& probes() { return connector_.probes(); }
+  /// Call it once the job has chosen this transport. The ranks' adapters may differ, but their costs must not.
+  void start(std::size_t max_packet);
 
   std::string_view name() const override { return "verbs"; }
   std::string device() const override { return describe(device_.endpoint()); }
@@ -47,11 +52,15 @@ class VerbsTransport final : public protocols::Transport {
   void send_packet(PeerId to, std::size_t size, protocols::Ordering ordering) override;
 
   std::optional<protocols::Exposure> expose(PeerId peer, Range range, protocols::Access access) override;
+  std::optional<protocols::Exposure> register_memory(Range range, protocols::AccessSet access) override;
   void withdraw(const protocols::Exposure& exposure) override;
   std::optional<protocols::Staging> acquire_staging(PeerId peer, std::size_t size) override;
   void release_staging(const protocols::Staging& staging) override;
   std::size_t write(PeerId to, const protocols::Transfer& transfer) override;
   std::size_t read(PeerId from, const protocols::Transfer& transfer) override;
+  protocols::Posted atomic(PeerId peer, const protocols::Atomic& atomic, std::uintptr_t address,
+                           protocols::RemoteKey key, std::uint64_t& result, protocols::Token token) override;
+  protocols::Posted flush(PeerId peer, protocols::Token token) override;
 
   bool poll(protocols::Events& events) override;
   /// Whether the peers' adapters have acknowledged everything.
@@ -59,6 +68,9 @@ class VerbsTransport final : public protocols::Transport {
 
   std::optional<int> begin_sleep() override;
   void end_sleep() override;
+  void interrupt(PeerId peer) override { connector_.interrupt(static_cast<int>(peer)); }
+  int interrupt_descriptor() const override { return connector_.interrupt_descriptor(); }
+  void clear_interrupts() override { connector_.interrupts().clear(); }
 
  private:
   /// What is to be done when a signalled request completes. The request's id is its address.
@@ -74,12 +86,20 @@ class VerbsTransport final : public protocols::Transport {
     std::vector<Range> copy_to;
   };
 
-  // transport.cpp
+  // connections.cpp
+  /// Asks for the connection, if it is closed.
   Connection& connection_to(PeerId peer);
-  Connection& add_connection(PeerId peer);
-  void adopt_links();
+  Connection& entry_for(PeerId peer);
+  /// Returns whether a connection has opened.
+  bool take_news();
+  void evict(Shortage shortage, std::int64_t now);
+  void begin_closing(Connection& connection);
+  bool advance_closings();
+  void retire(Connection& connection);
+
+  // transport.cpp
   bool can_post(const Connection& connection) const;
-  SendBuffer* take_send_buffer();
+  SendBuffer* take_send_buffer(const Connection& connection);
   /// Counts requests of which the last is signalled, and returns that one's id.
   std::uint64_t sign(Connection& connection, std::uint32_t requests);
   void post(Connection& connection, ibv_send_wr& request);
@@ -97,6 +117,8 @@ class VerbsTransport final : public protocols::Transport {
   void receive_from_queue(const ibv_wc& completion, protocols::Events& events);
   bool receive_from_ring(Connection& connection, protocols::Events& events);
   static bool is_ring_ready(const Connection& connection);
+  void receive_control(Connection& connection, const std::byte* packet);
+  void return_credits(Connection& connection);
   void count_small_packet(Connection& connection);
 
   // transfer.cpp
@@ -112,13 +134,18 @@ class VerbsTransport final : public protocols::Transport {
   // Objects of the adapter are declared before those that use them. The connector owns the queue pairs, and comes
   // last so that traffic has stopped before any memory goes.
   system::Launcher& launcher_;
+  std::string address_key_;
   bool prints_counters_;
+  bool is_started_ = false;
   Device device_;
   CompletionQueue completions_;
   ReceiveQueue receives_;
   QueuePairFactory factory_;
   StagingPool staging_;
   RegistrationCache cache_;
+  /// Memory that stays registered for as long as its owner likes, by its key.
+  std::map<protocols::RemoteKey, Owned<ibv_mr>> regions_;
+  std::uint64_t flushed_word_ = 0;
   protocols::Costs costs_;
   Counters counters_;
 
@@ -126,6 +153,11 @@ class VerbsTransport final : public protocols::Transport {
   std::vector<Connection*> peers_;
   Connection stranger_;
   std::deque<Connection> connections_;
+  /// Those that have a queue pair, the oldest first, and those of them that are being closed.
+  std::vector<Connection*> open_;
+  std::vector<Connection*> closing_;
+  std::int64_t last_eviction_ = 0;
+  CreditPool credits_;
   std::vector<Connection*> with_rings_;
   bool may_add_rings_;
   std::vector<Connection*> owed_controls_;

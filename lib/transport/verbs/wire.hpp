@@ -10,12 +10,13 @@ namespace verbatim::transport::verbs {
 enum class PacketKind : std::uint8_t {
   none,    ///< An empty slot of a ring.
   engine,  ///< The payload is the progress engine's.
-  control  ///< Sent for the sake of its feedback, and needs no credit. The payload is a `RingPlace`.
+  control  ///< Needs no credit, and may be sent just for its feedback. The payload is a `Control`.
 };
 
 /// What the sender of a packet says about the traffic that it receives. The counts are totals, which wrap.
 struct Feedback {
-  std::uint8_t queue_consumed = 0;
+  /// How many packets may have been sent to its receive queue. This falls when it recalls credits.
+  std::uint8_t queue_limit = 0;
   std::uint8_t ring_consumed = 0;
   /// Whether it is watching the ring.
   std::uint8_t ring_open = 0;
@@ -35,6 +36,15 @@ static_assert(sizeof(Trailer) == 8);
 struct RingPlace {
   std::uint64_t address = 0;
   std::uint64_t key = 0;
+};
+
+struct Control {
+  RingPlace ring;
+  /// The sender has lowered its limit, and wants to know when no packet beyond that is on its way.
+  std::uint8_t recalls = 0;
+  std::uint8_t acknowledges_recall = 0;
+  /// This is the sender's last request on the connection.
+  std::uint8_t closes = 0;
 };
 
 constexpr std::size_t wire_size(std::size_t payload_size) { return (payload_size + 7) / 8 * 8 + sizeof(Trailer); }

@@ -21,6 +21,7 @@ Port active_port(const std::string& device, std::uint8_t width, std::uint8_t spe
   Port port;
   port.device = device;
   port.number = 1;
+  port.partitions = {Partition{}};
   port.attributes.state = IBV_PORT_ACTIVE;
   port.attributes.active_width = width;
   port.attributes.active_speed = speed;
@@ -55,8 +56,10 @@ Port roce(const std::string& device, const std::vector<const char*>& addresses, 
 
 /// What each host chooses, or nothing if no fabric joins them.
 std::vector<Endpoint> choose(const std::vector<std::vector<Port>>& hosts, const system::VerbsSettings& settings = {}) {
-  FabricList common = fabrics_of(usable_endpoints(hosts[0], settings));
-  for (const auto& ports : hosts) common = common_fabrics(common, fabrics_of(usable_endpoints(ports, settings)));
+  FabricList common = fabrics_of(usable_endpoints(hosts[0], settings), 0);
+  for (int host = 0; const auto& ports : hosts) {
+    common = common_fabrics(common, fabrics_of(usable_endpoints(ports, settings), host++));
+  }
   std::vector<Endpoint> chosen;
   for (const auto& ports : hosts) {
     if (common.count > 0) chosen.push_back(best_endpoint(usable_endpoints(ports, settings), common.fabrics[0]));
@@ -137,6 +140,65 @@ TEST_CASE("InfiniBand goes by LID, with a global route only if either end needs 
   CHECK(describe(peer) == "rank 5 (n1, mlx5_1 port 1, LID 9)");
 }
 
+Port member_of(const std::vector<std::uint16_t>& keys) {
+  Port port = infiniband("mlx5_0", 7);
+  port.partitions.clear();
+  for (std::uint16_t index = 0; const std::uint16_t key : keys) port.partitions.push_back({key, index++});
+  return port;
+}
+
+TEST_CASE("the job takes the first partition in which all hosts can talk") {
+  const auto chosen = choose({{member_of({0x7fff, 0x8003, 0x8002})}, {member_of({0x7fff, 0x8002})}});
+  CHECK(chosen.at(0).partition.index == 2);
+  CHECK(chosen.at(1).partition.index == 1);
+  const Port both = member_of({0xffff, 0x8001});
+  CHECK(choose({{both}, {both}}).at(0).partition.index == 0);
+  CHECK(choose({{member_of({0x7fff, 0x8001})}, {both}}).at(1).partition.key == 0x8001);
+  CHECK(choose({{member_of({0x7fff, 0xffff})}, {both}}).at(0).partition.index == 1);
+  CHECK(choose({{member_of({0x8001})}, {member_of({0x8002})}}).empty());
+
+  const Port limited = member_of({0x7fff});
+  CHECK(describe(choose({{limited}, {both}}).at(0)).ends_with("limited partition key 0x7fff)"));
+  CHECK(choose({{limited}, {both}, {limited}}).empty());
+
+  system::VerbsSettings settings;
+  settings.partition_key = GENERATE(0x0001, 0x8001);
+  CHECK(choose({{both}, {member_of({0xffff, 0x0001})}}, settings).at(1).partition.index == 1);
+  CHECK(refusal({limited}, settings).ends_with("is not in the partition that VERBATIM_VERBS_PKEY names"));
+}
+
+TEST_CASE("RoCE v2 takes the port's traffic class or else 106, and other fabrics 0") {
+  const auto class_of = [](const Port& port, const system::VerbsSettings& settings = {}) {
+    const Endpoint endpoint = choose({{port}}, settings).at(0);
+    return int{path_to(address_of(endpoint, 1, "n1"), endpoint, settings).grh.traffic_class};
+  };
+  Port card = roce("mlx5_0", {"::ffff:10.0.0.1"});
+  CHECK(class_of(card) == 106);
+  card.traffic_class = parse_traffic_class("Global tclass=160\n");
+  CHECK(class_of(card) == 160);
+  for (const char* text : {"", "Global tclass=-1", "Global tclass=256"}) CHECK(!parse_traffic_class(text));
+
+  system::VerbsSettings version_1;
+  version_1.gid_index = 0;
+  CHECK(class_of(card, version_1) == 0);
+  Port routed = infiniband("mlx5_0", 7);
+  routed.attributes.flags = IBV_QPF_GRH_REQUIRED;
+  CHECK(class_of(routed) == 0);
+}
+
+TEST_CASE("hosts count their rails alike, by subnet on RoCE and by name on InfiniBand") {
+  const auto nth_device = [](const std::vector<Port>& ports, std::size_t nth) {
+    const auto endpoints = usable_endpoints(ports, {});
+    const Fabric fabric = fabrics_of(endpoints, 0).fabrics[0];
+    CHECK(fabric.endpoints == 2);
+    return nth_endpoint(endpoints, fabric, nth).port.device;
+  };
+  const std::vector crossed{roce("mlx5_0", {"::ffff:10.0.2.1"}), roce("mlx5_1", {"::ffff:10.0.1.1"})};
+  CHECK(nth_device(crossed, 0) == "mlx5_1");
+  CHECK(nth_device(crossed, 3) == "mlx5_0");
+  CHECK(nth_device({infiniband("mlx5_1", 3), infiniband("mlx5_0", 4)}, 0) == "mlx5_0");
+}
+
 TEST_CASE("settings choose the device, the port and the GID") {
   Port second = roce("mlx4_0", {"fe80::2", "::ffff:10.0.0.2"});
   second.number = 2;
@@ -162,16 +224,41 @@ TEST_CASE("with no usable port, the error says what is wrong with each") {
   CHECK(refusal({}).starts_with("there is no RDMA device"));
 }
 
-TEST_CASE("pools fit a small locked-memory limit together, with room to spare") {
+ibv_device_attr connectx() {
   ibv_device_attr device{};
+  device.max_qp = 131072;
   device.max_qp_wr = device.max_srq_wr = 32767;
   device.max_cqe = device.max_mr = 4194303;
   device.max_sge = device.max_sge_rd = 30;
+  return device;
+}
+
+TEST_CASE("pools fit a small locked-memory limit together, with room to spare") {
   const std::size_t lockable = GENERATE(1U << 20U, 8U << 20U, 64U << 20U);
-  const Limits limits(device, {}, lockable, 1000);
+  const Limits limits(connectx(), {}, lockable, {1000, 1}, std::nullopt);
   CHECK((limits.receive_buffers + limits.send_buffers) * buffer_size + limits.staging_bytes + limits.cache_bytes <
         lockable / 8 * 7);
-  CHECK(limits.window >= 2);
+  CHECK(limits.first_credits >= 2);
+}
+
+TEST_CASE("connections stay within the setting, the adapter and locked memory") {
+  const auto connections = [](std::size_t lockable, std::size_t ranks_on_host, std::optional<int> setting) {
+    return Limits(connectx(), {}, lockable, {10'000, ranks_on_host}, setting).connections;
+  };
+  CHECK(connections(unlimited, 128, std::nullopt) == 256);
+  CHECK(connections(unlimited, 128, 10) == 10);
+  CHECK(connections(unlimited, 512, std::nullopt) == 191);
+  CHECK(connections(8U << 20U, 128, std::nullopt) == 24);
+  CHECK(connections(unlimited, 128, 1) == 2);
+}
+
+TEST_CASE("all credits together fit the receive queue") {
+  const int ranks = GENERATE(2, 4, 5, 64, 65, 257, 1'000'000);
+  const std::size_t lockable = GENERATE(as<std::size_t>{}, 1U << 20U, 8U << 20U, unlimited);
+  const Limits limits(connectx(), {}, lockable, {ranks, 1}, std::nullopt);
+  const std::uint32_t peers = std::min<std::uint32_t>(limits.connections, ranks - 1);
+  CHECK(peers * (limits.first_credits + 1) + limits.spare_credits + limits.receive_batch <= limits.receive_buffers);
+  if (ranks <= 4 && lockable == unlimited) CHECK(limits.first_credits == 64);
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
-#include "lib/transport/verbs/transport.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/transport/job.hpp"
+#include "tests/transport/verbs/verbs_job.hpp"
 
 namespace verbatim::tests {
 namespace {
 
 // This file is linked first, so no connection exists yet.
 TEST_CASE("a connection is made on first use, even to a rank that is not polling") {
-  const auto& counters = dynamic_cast<transport::verbs::VerbsTransport&>(job().transport()).counters();
+  const auto& counters = verbs().counters();
   REQUIRE(counters.connections == 0);
   if (job().rank() == 0) job().send(PeerId{1}, pattern(8, 1));
   job().launcher().barrier({});

@@ -2,18 +2,16 @@
 #include <filesystem>
 
 #include "tests/support/catch.hpp"
-#include "tests/transport/job.hpp"
 #include "tests/transport/verbs/check/check.hpp"
+#include "tests/transport/verbs/lone_job.hpp"
 
 namespace verbatim::tests {
 namespace {
 
 /// Returns whether the right data arrived.
 bool run_whole_job() {
-  const std::array<std::string_view, 1> entries{"VERBATIM_TRANSPORT=verbs"};
-  const auto settings = system::Settings::from_entries(entries);
-  const auto launcher = system::Launcher::connect(settings);
-  Job job(settings, *launcher);
+  LoneJob lone;
+  Job& job = lone.job;
   const PeerId self{0};
   bool is_right = true;
   for (int i = 0; i < 40; ++i) is_right &= job.pass(self, self, i) == i;
@@ -26,13 +24,13 @@ bool run_whole_job() {
   // As in the engine, a refusal is not an error; here the second try gets what the first could not.
   auto exposure = job.transport().expose(self, range_of(target), protocols::Access::write);
   if (!exposure) exposure = job.transport().expose(self, range_of(target), protocols::Access::write);
-  job.use_window(Direction::write, {range_of(source)}, {range_of(target), exposure.value().key});
+  job.use_target(Direction::write, {range_of(source)}, {range_of(target), exposure.value().key});
   job.transport().withdraw(*exposure);
 
   auto staging = job.transport().acquire_staging(self, source.size());
   if (!staging) staging = job.transport().acquire_staging(self, source.size());
   std::ranges::copy(target, staging.value().data);
-  job.use_window(Direction::read, {range_of(copy)}, {range_of({staging->data, copy.size()}), staging->key});
+  job.use_target(Direction::read, {range_of(copy)}, {range_of({staging->data, copy.size()}), staging->key});
   return is_right && same(copy, source);
 }
 

@@ -1,5 +1,5 @@
 // Measures what MPI_Init costs one rank of a job of any size. A mock launcher answers for all other ranks with this
-// rank's own values.
+// rank's own values. It is the last rank, which waits for no other's report, and it answers its own probes.
 #include <malloc.h>
 #include <mpi.h>
 #include <poll.h>
@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <fstream>
 #include <map>
@@ -44,9 +45,9 @@ long kibibytes(const std::string& field) {
   return number;
 }
 
-[[noreturn]] void be_rank(int socket, int ranks) {
+[[noreturn]] void be_rank(int socket, int rank, int ranks) {
   ::setenv("PMI_FD", std::to_string(socket).c_str(), 1);
-  ::setenv("PMI_RANK", "0", 1);
+  ::setenv("PMI_RANK", std::to_string(rank).c_str(), 1);
   ::setenv("PMI_SIZE", std::to_string(ranks).c_str(), 1);
   MPI_Init(nullptr, nullptr);
   // The heap counts whether it has been touched or not.
@@ -59,18 +60,20 @@ long kibibytes(const std::string& field) {
   ::_exit(0);
 }
 
-double heap_bytes_with(int ranks) {
+/// Ends the rank at its first request with this command. Returns the bytes of a result.
+double run_until(std::string_view command, int rank, int ranks) {
   std::array<int, 2> ends{};
   ::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data());
   const pid_t child = ::fork();
-  if (child == 0) be_rank(ends[1], ranks);
+  if (child == 0) be_rank(ends[1], rank, ranks);
   ::close(ends[1]);
   PmiChannel channel{Descriptor(ends[0])};
   for (pollfd watched{ends[0], POLLIN, 0}; ::poll(&watched, 1, -1) > 0 && channel.receive();) {
     while (const auto request = channel.next_line()) {
-      if ((*request)["cmd"] == "result") {
+      if ((*request)["cmd"] == command) {
+        ::kill(child, SIGKILL);
         ::waitpid(child, nullptr, 0);
-        return std::stod(std::string((*request)["bytes"]));
+        return command == "result" ? std::stod(std::string((*request)["bytes"])) : 0;
       }
       channel.send(answer(*request, ranks));
     }
@@ -78,10 +81,13 @@ double heap_bytes_with(int ranks) {
   throw std::runtime_error("the rank ended without a result");
 }
 
+double heap_bytes_with(int ranks) { return run_until("result", ranks - 1, ranks); }
+
 }  // namespace
 
 int main() {
-  // The mock learns the values from a job of one rank.
+  // The mock learns the values from the first of two ranks, and from a job of one.
+  run_until("barrier_in", 0, 2);
   heap_bytes_with(1);
   heap_bytes_with(100);
   const double fewer = heap_bytes_with(10'000);

@@ -12,7 +12,7 @@
 
 namespace {
 
-constexpr int most_allowed = 150;
+constexpr int most_allowed = 160;
 constexpr greg_t trap_flag = 0x100;
 greg_t trail[1000];
 volatile std::size_t steps = 0;

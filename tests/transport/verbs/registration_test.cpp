@@ -10,6 +10,7 @@
 #include "lib/transport/verbs/transport.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/transport/job.hpp"
+#include "tests/transport/verbs/own_watch.hpp"
 
 namespace verbatim::tests {
 namespace {
@@ -40,17 +41,22 @@ void use_in_every_way(std::byte* address) {
         const auto access = is_source ? protocols::Access::read : protocols::Access::write;
         const auto exposure = job().transport().expose(job().left(), range_of(buffer), access);
         REQUIRE(exposure);
-        job().use_window(is_source ? Direction::read : Direction::write, {range_of(staged)},
+        job().use_target(is_source ? Direction::read : Direction::write, {range_of(staged)},
                          {range_of(buffer), exposure->key});
         job().transport().withdraw(*exposure);
       } else {
-        job().use_window(is_source ? Direction::write : Direction::read, {range_of(buffer)},
+        job().use_target(is_source ? Direction::write : Direction::read, {range_of(buffer)},
                          {range_of(staged), staging->key});
       }
       REQUIRE(same(is_source ? staged : buffer, data));
     }
   }
   job().transport().release_staging(*staging);
+}
+
+bool is_discarded(std::byte* page) {
+  unsigned char is_resident = 0;
+  return ::mincore(page, 1, &is_resident) == 0 && is_resident == 0;
 }
 
 void map_afresh(std::byte* address, std::size_t length) {
@@ -147,6 +153,45 @@ TEST_CASE("System V memory is attached over a buffer") {
     ::shmctl(segment, IPC_RMID, nullptr);
   }
   use_in_every_way(buffer.data());
+}
+
+TEST_CASE("System V memory comes and goes, and the watched mapping grows back over its place") {
+  const Mapping buffer = Mapping::anonymous(2 * size);
+  use_in_every_way(buffer.data() + size);
+  const int segment = ::shmget(IPC_PRIVATE, size, 0600);
+  REQUIRE(::shmat(segment, buffer.data() + size, SHM_REMAP) == buffer.data() + size);
+  ::shmctl(segment, IPC_RMID, nullptr);
+  REQUIRE(::shmdt(buffer.data() + size) == 0);
+  REQUIRE(::mremap(buffer.data(), size, 2 * size, 0) == buffer.data());
+  use_in_every_way(buffer.data() + size);
+}
+
+TEST_CASE("pages that the program's own userfaultfd watches are discarded") {
+  const Mapping buffer = Mapping::anonymous(size);
+  const system::Descriptor faults = cache().is_caching() ? watch_as_program(buffer) : system::Descriptor();
+  use_in_every_way(buffer.data());
+  REQUIRE(::madvise(buffer.data(), size, MADV_DONTNEED) == 0);
+  use_in_every_way(buffer.data());
+}
+
+TEST_CASE("a gap is registered while another thread discards it") {
+  const Mapping arena = Mapping::anonymous(128 * size);
+  std::byte* const last = arena.data() + arena.size() - size;
+  ::madvise(arena.data(), arena.size(), MADV_NOHUGEPAGE);
+  use_in_every_way(arena.data());
+  std::memset(arena.data(), 1, arena.size());
+  // The kernel works upwards, and this thread takes the processor from it as soon as it has begun.
+  std::thread discarder([&] {
+    const sched_param none{};
+    ::sched_setscheduler(0, SCHED_IDLE, &none);
+    ::madvise(arena.data(), arena.size(), MADV_DONTNEED);
+  });
+  while (!is_discarded(arena.data())) ::usleep(100);
+  const auto exposure = job().transport().expose(job().left(), range_of({last, size}), protocols::Access::write);
+  discarder.join();
+  REQUIRE(exposure);
+  job().transport().withdraw(*exposure);
+  use_in_every_way(last);
 }
 
 TEST_CASE("a buffer across two mappings is cached, and sees a change in either") {

@@ -1,15 +1,12 @@
 #include <cstdlib>
 
-#include "lib/transport/verbs/transport.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/transport/job.hpp"
+#include "tests/transport/verbs/verbs_job.hpp"
 
 namespace verbatim::tests {
 namespace {
 
-std::size_t ring_packets() {
-  return dynamic_cast<transport::verbs::VerbsTransport&>(job().transport()).counters().ring_packets;
-}
+std::size_t ring_packets() { return verbs().counters().ring_packets; }
 
 TEST_CASE("a busy peer gets a ring only if the adapter keeps data in order, and announcements never use it") {
   const std::size_t before = ring_packets();

@@ -1,11 +1,12 @@
-// Streams data to its neighbour until something fails, for the tests that cut a link or kill a rank.
+// Streams data to its neighbour until something fails, for the tests that cut a link or kill a rank. Given a file, it
+// makes no contact until that exists.
 #include <unistd.h>
 
 #include <cstdio>
 
 #include "tests/transport/job.hpp"
 
-int main() {
+int main(int argc, char** argv) {
   using namespace verbatim;
   try {
     const auto settings = system::Settings::from_environment();
@@ -13,11 +14,12 @@ int main() {
     tests::Job job(settings, *launcher);
     const tests::Bytes source = tests::pattern(1U << 18U, 1);
     const auto target = job.transport().acquire_staging(job.left(), source.size()).value();
-    const tests::Window window{tests::range_of({target.data, source.size()}), target.key};
-    for (bool is_first = true;; is_first = false) {
-      job.use_window(tests::Direction::write, {tests::range_of(source)}, window);
-      if (is_first) std::printf("rank %d streams as process %d\n", job.rank(), ::getpid());
-    }
+    const tests::Target exposed{tests::range_of({target.data, source.size()}), target.key};
+    const auto stream = [&] { job.use_target(tests::Direction::write, {tests::range_of(source)}, exposed); };
+    if (argc == 1) stream();
+    std::printf("rank %d streams as process %d\n", job.rank(), ::getpid());
+    while (argc > 1 && ::access(argv[1], F_OK) != 0) ::usleep(50'000);
+    while (true) stream();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

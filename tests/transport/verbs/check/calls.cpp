@@ -1,4 +1,5 @@
 // Stands in for the functions of libibverbs. Those that its header inlines go through a table in the context.
+#include <arpa/inet.h>
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 #include <mutex>
+#include <random>
 #include <span>
 #include <utility>
 
@@ -116,10 +118,17 @@ int poll_completions(ibv_cq* queue, int most, ibv_wc* completions) {
   return count;
 }
 
+/// The receiver drops a datagram with the wrong key, and the sender sees it complete.
+void perhaps_lose(ibv_send_wr& datagram) {
+  thread_local std::minstd_rand random(std::random_device{}());
+  if (random() % 5 == 0) datagram.wr.ud.remote_qkey ^= 1U;
+}
+
 void take_over_table(ibv_context* context) {
   layer.real_table = context->ops;
   context->ops.poll_cq = poll_completions;
   context->ops.post_send = [](ibv_qp* queue_pair, ibv_send_wr* chain, ibv_send_wr** refused) {
+    if (queue_pair->qp_type == IBV_QPT_UD && poses_as("lost-datagrams")) perhaps_lose(*chain);
     return post("ibv_post_send", layer.real_table.post_send, queue_pair, chain, refused);
   };
   context->ops.post_recv = [](ibv_qp* queue_pair, ibv_recv_wr* chain, ibv_recv_wr** refused) {
@@ -162,6 +171,16 @@ int live_objects() {
   return layer.live_objects;
 }
 
+std::optional<unsigned> access_at(const void* address) {
+  const std::scoped_lock lock(layer.mutex);
+  return layer.model.access_at(reinterpret_cast<std::uintptr_t>(address));
+}
+
+int traffic_class() {
+  const std::scoped_lock lock(layer.mutex);
+  return layer.model.traffic_class();
+}
+
 }  // namespace verbatim::tests::check
 
 using namespace verbatim::tests::check;
@@ -194,6 +213,14 @@ ssize_t _ibv_query_gid_table(ibv_context* context, ibv_gid_entry* entries, size_
                                              : REAL(_ibv_query_gid_table)(context, entries, most, flags, size);
 }
 
+int ibv_query_pkey(ibv_context* context, uint8_t port, int index, __be16* key) {
+  if (Call(__func__).fails()) return -1;
+  const auto keys = posed_partition_keys();
+  if (keys.empty()) return REAL(ibv_query_pkey)(context, port, index, key);
+  *key = htons(keys.at(index));
+  return 0;
+}
+
 int ibv_query_qp_data_in_order(ibv_qp* queue_pair, ibv_wr_opcode opcode, uint32_t flags) {
   if (Call(__func__).fails()) return 0;
   return poses_as("ordered") ? 1 : REAL(ibv_query_qp_data_in_order)(queue_pair, opcode, flags);
@@ -201,12 +228,16 @@ int ibv_query_qp_data_in_order(ibv_qp* queue_pair, ibv_wr_opcode opcode, uint32_
 
 ibv_pd* ibv_alloc_pd(ibv_context* context) { return Call(__func__).create(REAL(ibv_alloc_pd), context); }
 
-ibv_mr*(ibv_reg_mr)(ibv_pd* domain, void* address, size_t length, int access) {
-  const Call call(__func__);
+ibv_mr* ibv_reg_mr_iova2(ibv_pd* domain, void* address, size_t length, uint64_t remote_address, unsigned access) {
+  const Call call("ibv_reg_mr");
   require(length > 0, "an empty range was registered");
-  ibv_mr* region = call.create(REAL(ibv_reg_mr), domain, address, length, access);
+  ibv_mr* region = call.create(REAL(ibv_reg_mr_iova2), domain, address, length, remote_address, access);
   if (region != nullptr) layer.model.add(region, access);
   return region;
+}
+
+ibv_mr*(ibv_reg_mr)(ibv_pd* domain, void* address, size_t length, int access) {
+  return ibv_reg_mr_iova2(domain, address, length, reinterpret_cast<std::uintptr_t>(address), access);
 }
 
 ibv_comp_channel* ibv_create_comp_channel(ibv_context* context) {
@@ -237,6 +268,10 @@ ibv_qp* ibv_create_qp(ibv_pd* domain, ibv_qp_init_attr* attributes) {
     errno = EINVAL;
     return nullptr;
   }
+  if (!layer.model.has_room_for(attributes->qp_type)) {
+    errno = ENOMEM;
+    return nullptr;
+  }
   ibv_qp* queue_pair = call.create(REAL(ibv_create_qp), domain, attributes);
   if (queue_pair != nullptr) layer.model.add(queue_pair, attributes->cap = asked);
   return queue_pair;
@@ -246,7 +281,9 @@ int ibv_modify_qp(ibv_qp* queue_pair, ibv_qp_attr* attributes, int mask) {
   const Call call(__func__);
   if (call.fails()) return ENOMEM;
   layer.model.modify(queue_pair, *attributes, mask);
-  return REAL(ibv_modify_qp)(queue_pair, attributes, mask);
+  ibv_qp_attr real = *attributes;
+  if (!posed_partition_keys().empty()) real.pkey_index = 0;
+  return REAL(ibv_modify_qp)(queue_pair, &real, mask);
 }
 
 ibv_ah* ibv_create_ah(ibv_pd* domain, ibv_ah_attr* path) {

@@ -20,6 +20,12 @@ void require(bool rule, const char* complaint) {
   std::abort();
 }
 
+std::vector<std::uint16_t> posed_partition_keys() {
+  if (poses_as("limited-first")) return {0x7fff, 0x8001, 0};
+  if (poses_as("other-partition")) return {0x8002};
+  return {};
+}
+
 void Model::pose(ibv_device_attr& device) {
   // Like mlx5, every pose scatters a read over fewer entries than it gathers for a write, if it can.
   device.max_sge_rd = std::min(device.max_sge_rd, 13);
@@ -30,12 +36,19 @@ void Model::pose(ibv_device_attr& device) {
     device.max_cqe = 16;
     device.max_qp_rd_atom = device.max_qp_init_rd_atom = 1;
   }
+  if (poses_as("few-queue-pairs")) device.max_qp = 112;
   device_ = device;
 }
 
 void Model::pose(ibv_port_attr& port) {
   if (poses_as("small-messages")) port.max_msg_sz = 4096;
+  if (const auto keys = posed_partition_keys(); !keys.empty()) port.pkey_tbl_len = keys.size();
   max_message_ = port.max_msg_sz;
+}
+
+bool Model::has_room_for(ibv_qp_type type) const {
+  const auto is_reliable = [](const auto& entry) { return entry.second.real->qp_type == IBV_QPT_RC; };
+  return type != IBV_QPT_RC || !poses_as("few-queue-pairs") || std::ranges::count_if(queue_pairs_, is_reliable) < 4;
 }
 
 void Model::remove(const ibv_mr* region) {
@@ -67,6 +80,11 @@ void Model::add(const ibv_qp* queue_pair, const ibv_qp_cap& size) {
 }
 
 void Model::modify(const ibv_qp* queue_pair, const ibv_qp_attr& attributes, int mask) {
+  if (const auto keys = posed_partition_keys(); !keys.empty() && (mask & IBV_QP_PKEY_INDEX) != 0) {
+    require(keys.at(attributes.pkey_index) > 0x8000, "a queue pair is only a limited member of its partition");
+  }
+  if ((mask & IBV_QP_DEST_QPN) != 0) queue_pairs_.at(queue_pair->qp_num).destination = attributes.dest_qp_num;
+  if ((mask & IBV_QP_AV) != 0) traffic_class_ = attributes.ah_attr.grh.traffic_class;
   if ((mask & IBV_QP_MAX_DEST_RD_ATOMIC) != 0) {
     require(attributes.max_dest_rd_atomic <= device_.max_qp_rd_atom, "more reads are served than max_qp_rd_atom");
   }
@@ -75,6 +93,13 @@ void Model::modify(const ibv_qp* queue_pair, const ibv_qp_attr& attributes, int 
             "more reads may be in flight than an adapter like this starts or serves");
     queue_pairs_.at(queue_pair->qp_num).reads_allowed = attributes.max_rd_atomic;
   }
+}
+
+std::optional<unsigned> Model::access_at(std::uintptr_t address) const {
+  for (const auto& [key, known] : regions_) {
+    if (address - reinterpret_cast<std::uintptr_t>(known.region->addr) < known.region->length) return known.access;
+  }
+  return std::nullopt;
 }
 
 void Model::check_entry(const ibv_sge& entry, unsigned access) const {
@@ -88,13 +113,20 @@ void Model::check_entry(const ibv_sge& entry, unsigned access) const {
 
 void Model::post(const ibv_qp* real, const ibv_send_wr& request) {
   QueuePair& queue_pair = queue_pairs_.at(real->qp_num);
-  const bool is_read = request.opcode == IBV_WR_RDMA_READ;
+  // An atomic lands in local memory, and counts as a read in flight.
+  const bool is_read = request.opcode == IBV_WR_RDMA_READ || request.opcode == IBV_WR_ATOMIC_FETCH_AND_ADD ||
+                       request.opcode == IBV_WR_ATOMIC_CMP_AND_SWP;
   const bool is_inline = (request.send_flags & IBV_SEND_INLINE) != 0;
   require(real->state == IBV_QPS_RTS, "a request was posted before the queue pair was ready to send");
   require(queue_pair.sends.size() < queue_pair.size.max_send_wr, "a send queue overflowed");
   require(std::cmp_less_equal(request.num_sge, queue_pair.size.max_send_sge), "a request has too many entries");
   require(!is_read || request.num_sge <= device_.max_sge_rd, "a read has more entries than max_sge_rd");
   require(!is_read || (!is_inline && queue_pair.reads_allowed > 0), "a read is inline, or none may be in flight");
+  // The target's flags are known only on a connection to ourselves. The receiver of an inline write polls its bytes.
+  if (is_inline && request.opcode == IBV_WR_RDMA_WRITE && queue_pair.destination == real->qp_num) {
+    require((access_at(request.wr.rdma.remote_addr).value_or(0) & IBV_ACCESS_RELAXED_ORDERING) == 0,
+            "memory whose bytes are polled has relaxed ordering");
+  }
 
   Request posted{(request.send_flags & IBV_SEND_SIGNALED) != 0, {}};
   std::size_t bytes = 0;

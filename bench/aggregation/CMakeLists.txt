@@ -1,0 +1,5 @@
+add_executable(aggregation_simulator simulator.cpp)
+target_link_libraries(aggregation_simulator PRIVATE verbatim_aggregation)
+add_executable(aggregation_job job.cpp)
+target_link_libraries(aggregation_job PRIVATE mpi_abi)
+set_target_properties(aggregation_simulator aggregation_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

@@ -1,0 +1,1 @@
+add_library(verbatim_aggregation STATIC allocator.cpp controller.cpp data_plane.cpp scheduler.cpp stream.cpp)

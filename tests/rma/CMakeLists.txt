@@ -1,0 +1,53 @@
+add_executable(rma_test cards_test.cpp locker_test.cpp random_test.cpp simulated_window.cpp window_test.cpp)
+if(NOT VERBATIM_SANITIZE)
+  target_compile_options(rma_test PRIVATE -O2)
+endif()
+target_link_libraries(rma_test PRIVATE verbatim_rma verbatim_simulator verbatim_unit_main)
+foreach(part cards locker random window long)
+  add_test(NAME rma.${part} COMMAND rma_test [${part}])
+endforeach()
+set_tests_properties(rma.long PROPERTIES LABELS long TIMEOUT 3600)
+set_tests_properties(rma.locker PROPERTIES LABELS unsanitized)
+
+add_executable(windows_test ../mpi/main.cpp ../mpi/support.cpp
+  atomics_test.cpp epochs_test.cpp objects_test.cpp passive_test.cpp transfers_test.cpp)
+target_link_libraries(windows_test PRIVATE mpi_abi verbatim_catch Threads::Threads)
+
+function(add_window_job name ranks)
+  add_test(NAME windows.${name} COMMAND mpiexec --timeout 280 -n ${ranks} $<TARGET_FILE:windows_test> ${ARGN})
+endfunction()
+add_window_job(alone 1 [windows])
+add_window_job(shm 4 [windows],[busy-target])
+add_window_job(tcp 3 VERBATIM_TRANSPORT=tcp [windows],[busy-target],[queued-locks])
+add_window_job(no_kernel_copy 3 VERBATIM_KERNEL_COPY=0 [windows],[busy-target],[queued-locks])
+add_window_job(no_background 2 VERBATIM_BACKGROUND=0 VERBATIM_TRANSPORT=tcp [windows])
+add_window_job(stopped_target 2 [stopped-target])
+foreach(transport shm tcp)
+  add_window_job(threads_on_${transport} 2 THREADS=1 VERBATIM_TRANSPORT=${transport} [window-threads])
+  set_tests_properties(windows.threads_on_${transport} PROPERTIES LABELS threads)
+endforeach()
+# Hydra poses one machine as two hosts.
+add_test(NAME windows.on_hosts COMMAND timeout 280 mpiexec.hydra -launcher fork -localhost 127.0.0.1 -hosts a,b -n 4
+  $<TARGET_FILE:windows_test> VERBATIM_TCP_INTERFACE=lo [windows])
+
+add_executable(window_scenes scenes.cpp)
+add_executable(histogram_example ${PROJECT_SOURCE_DIR}/docs/examples/histogram.c)
+foreach(program window_scenes histogram_example)
+  target_link_libraries(${program} PRIVATE mpi_abi)
+endforeach()
+foreach(script diagnostics instructions namespaces)
+  add_test(NAME windows.${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test ${PROJECT_BINARY_DIR})
+endforeach()
+set_tests_properties(windows.instructions windows.namespaces PROPERTIES LABELS unsanitized SKIP_RETURN_CODE 77)
+add_test(NAME windows.example COMMAND mpiexec --timeout 60 -n 4 $<TARGET_FILE:histogram_example>)
+set_tests_properties(windows.example PROPERTIES PASS_REGULAR_EXPRESSION "^4 ranks counted 168 primes below 1000\n$")
+
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lab_test ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/windows_lab_test SYMBOLIC)
+function(add_window_lab_test name hosts suite labels)
+  add_test(NAME verbs.${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+    COMMAND ${PROJECT_SOURCE_DIR}/tools/lab -n ${hosts} -m 2048 -t 1800 -s ${PROJECT_SOURCE_DIR}
+            "tests/windows_lab_test . ${suite}")
+  set_tests_properties(verbs.${name} PROPERTIES LABELS "${labels}" TIMEOUT 3600)
+endfunction()
+add_window_lab_test(windows 1 one_host lab)
+add_window_lab_test(windows_on_two_hosts 2 two_hosts "lab;long")
