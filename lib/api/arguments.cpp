@@ -20,6 +20,7 @@ void fail_bad_handle(objects::Kind kind, const char* name) {
       break;
     case Kind::datatype: fail_as(MPI_ERR_TYPE, "a datatype"); break;
     case Kind::errhandler: fail_as(MPI_ERR_ERRHANDLER, "an error handler"); break;
+    case Kind::file: fail_as(MPI_ERR_FILE, "an open file"); break;
     case Kind::group: fail_as(MPI_ERR_GROUP, "a group"); break;
     case Kind::info: fail_as(MPI_ERR_INFO, "an info object"); break;
     case Kind::keyval: fail_as(MPI_ERR_KEYVAL, "a keyval"); break;
@@ -31,6 +32,8 @@ void fail_bad_handle(objects::Kind kind, const char* name) {
     case Kind::performance_session:
     case Kind::performance_variable:
     case Kind::request:
+    case Kind::stream:
+    case Kind::device_handle:
     case Kind::none: break;
   }
   fail(MPI_ERR_REQUEST, name, " is not a request: it is null, completed, freed or never made");

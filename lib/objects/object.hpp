@@ -15,6 +15,7 @@ enum class Kind : std::uint8_t {
   communicator,
   datatype,
   errhandler,
+  file,
   group,
   info,
   keyval,
@@ -25,7 +26,9 @@ enum class Kind : std::uint8_t {
   window,
   control_variable,
   performance_session,
-  performance_variable
+  performance_variable,
+  stream,
+  device_handle
 };
 
 /// Keyvals are integers, and the other handles pointers.
