@@ -76,7 +76,10 @@ std::unique_ptr<Launcher> join(PmiConnection connection) {
   return connect_pmi(std::move(connection));
 }
 
+std::unique_ptr<Launcher> provided_launcher;
+
 std::unique_ptr<Launcher> find_launcher(const Settings& settings) {
+  if (provided_launcher) return std::move(provided_launcher);
   if (std::getenv("PMI_FD") != nullptr) return join(inherit_pmi_socket());
   if (const char* port = std::getenv("PMI_PORT"))
     return join(call_pmi_port(port, launcher_number("PMI_ID", "PMI_PORT")));
@@ -94,6 +97,8 @@ std::string host_name() {
   ::uname(&names);
   return names.nodename;
 }
+
+void Launcher::provide(std::unique_ptr<Launcher> launcher) { provided_launcher = std::move(launcher); }
 
 std::unique_ptr<Launcher> Launcher::connect(const Settings& settings) {
   auto launcher = find_launcher(settings);

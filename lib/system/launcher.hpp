@@ -20,6 +20,8 @@ class Launcher {
  public:
   /// Finds the launcher from the environment. Without one, this is a job of one rank.
   static std::unique_ptr<Launcher> connect(const Settings& settings);
+  /// Makes the next `connect` return this one, whatever the environment says.
+  static void provide(std::unique_ptr<Launcher> launcher);
 
   Launcher() = default;
   Launcher(const Launcher&) = delete;
@@ -49,6 +51,9 @@ class Launcher {
   virtual bool resume() { return false; }
   /// Ends every rank of the job.
   [[noreturn]] virtual void abort(int exit_status) = 0;
+
+  /// Set by a program that outlives its peers. TCP then reports a broken connection to it, instead of ending the job.
+  std::function<void(const char* fault)> on_broken_connection;
 };
 
 }  // namespace verbatim::system

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <ctime>
+#include <stdexcept>
 
 #include "lib/system/agreement.hpp"
 #include "lib/system/host_memory.hpp"
@@ -40,7 +41,8 @@ struct Links {
 class Tcp final : public Transport {
  public:
   Tcp(const system::Settings& settings, system::Launcher& launcher, const Address& address)
-      : self_{launcher.rank()},
+      : launcher_(launcher),
+        self_{launcher.rank()},
         listener_(address, launcher.size(), context_.poller),
         dialer_(address, launcher, context_.poller),
         staging_(settings.staging_budget) {
@@ -55,15 +57,17 @@ class Tcp final : public Transport {
   const Costs& costs() const override { return tcp_costs; }
 
   std::byte* reserve_packet(PeerId to, std::size_t size) override {
-    reserved_ = link_to(to);
-    const bool has_room = reserved_ ? reserved_->has_room_for(size) : dialer_.has_room_for(to, size);
+    const bool has_room = unless_broken([&] {
+      reserved_ = link_to(to);
+      return reserved_ ? reserved_->has_room_for(size) : dialer_.has_room_for(to, size);
+    });
     return has_room ? frame_.data() + sizeof(FrameHeader) : nullptr;
   }
 
   void send_packet(PeerId to, std::size_t size, Ordering /*ordering*/) override {
     new (frame_.data()) FrameHeader{FrameKind::packet, static_cast<std::uint32_t>(size)};
     const auto frame = std::span(frame_).first(sizeof(FrameHeader) + padded(size));
-    reserved_ ? reserved_->send(frame) : dialer_.send(to, frame);
+    unless_broken([&] { reserved_ ? reserved_->send(frame) : dialer_.send(to, frame); });
   }
 
   std::optional<Exposure> expose(PeerId peer, Range range, Access access) override {
@@ -93,14 +97,7 @@ class Tcp final : public Transport {
     // A rank that has only talked within its host should not pay a system call for each look.
     const bool is_thorough = ++polls_ % 64 == 0;
     if (!is_attentive_ && !is_thorough && !has_clock_ticked()) return false;
-    const auto ready = context_.poller.look();
-    for (const Poller::Event& event : ready) handle(event, events);
-    if (is_thorough) std::erase_if(doubled_, move_to_one_link);
-    // It would wake an idle rank.
-    if (has_new_link_ && dialer_.is_idle() && !listener_.has_callers()) context_.poller.clear_alarm();
-    const bool found = std::exchange(has_new_link_, false) || !ready.empty() || !context_.finished.empty();
-    for (const Token token : std::exchange(context_.finished, {})) events.on_transfer_done(token);
-    return found;
+    return unless_broken([&] { return look(is_thorough, events); });
   }
 
   bool is_flushed() override {
@@ -127,6 +124,30 @@ class Tcp final : public Transport {
   void clear_interrupts() override { end_sleep(); }
 
  private:
+  /// For a program that outlives its peers, the first fault is reported, and from then on nothing moves.
+  template <class Action, class Result = std::invoke_result_t<Action>>
+  Result unless_broken(Action action) {
+    try {
+      if (!is_broken_) return action();
+    } catch (const std::runtime_error& error) {
+      if (!launcher_.on_broken_connection) throw;
+      is_broken_ = true;
+      launcher_.on_broken_connection(error.what());
+    }
+    return Result();
+  }
+
+  bool look(bool is_thorough, Events& events) {
+    const auto ready = context_.poller.look();
+    for (const Poller::Event& event : ready) handle(event, events);
+    if (is_thorough) std::erase_if(doubled_, move_to_one_link);
+    // It would wake an idle rank.
+    if (has_new_link_ && dialer_.is_idle() && !listener_.has_callers()) context_.poller.clear_alarm();
+    const bool found = std::exchange(has_new_link_, false) || !ready.empty() || !context_.finished.empty();
+    for (const Token token : std::exchange(context_.finished, {})) events.on_transfer_done(token);
+    return found;
+  }
+
   /// This clock ticks every few milliseconds, and costs next to nothing. By it a rank that seldom polls looks each
   /// time.
   bool has_clock_ticked() {
@@ -210,10 +231,13 @@ class Tcp final : public Transport {
   }
 
   std::size_t begin(PeerId peer, Access access, const Transfer& transfer) {
-    Link* link = link_to(peer);
-    return link ? link->begin(access, transfer, frame_.data()) : 0;
+    return unless_broken([&] {
+      Link* link = link_to(peer);
+      return link ? link->begin(access, transfer, frame_.data()) : 0;
+    });
   }
 
+  system::Launcher& launcher_;
   PeerId self_;
   Link::Context context_;
   Listener listener_;
@@ -227,6 +251,7 @@ class Tcp final : public Transport {
   bool has_new_link_ = false;
   bool is_attentive_ = false;
   bool is_finishing_ = false;
+  bool is_broken_ = false;
   unsigned polls_ = 0;
   long last_tick_ = 0;
   HeapStaging staging_;

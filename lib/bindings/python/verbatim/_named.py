@@ -1,0 +1,291 @@
+"""Named tensors.
+
+A tensor is one message, which holds only its elements. When a name's shape or type changes, the sender picks a new tag
+for it and sends a description: the tag, the shape, the type, and how many tensors of that name came before. Receives
+that were posted for later tensors can never match on the old tag, and are posted anew.
+"""
+
+import collections
+import ctypes
+import json
+import operator
+import threading
+from ctypes import c_int, c_void_p
+from typing import Any, NamedTuple
+
+from . import _cuda as cuda
+from . import _job
+from . import _mpi as mpi
+from ._dtypes import DTYPES
+from ._job import Job, lock
+from ._memory import as_tensor, new_view
+from ._operation import Call, Listener, Operation, wait_any
+from ._views import Place, Shape, View, copy, framework_of, place_of, view_of, writable_view_of
+
+_LONGEST_NAME = 512
+#: Room for the longest name at 12 bytes a character, and any shape.
+_DESCRIPTION_SIZE = 8192
+
+
+class _Description(NamedTuple):
+    first: int
+    tag: int
+    dtype: str
+    shape: Shape
+    framework: str
+    is_on_gpu: bool
+
+
+class _Outgoing:
+    """The tensors of one name for one rank."""
+
+    count = 0
+    description: _Description | None = None
+
+
+class _Incoming:
+    """The tensors of one name from one rank."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        #: The one that holds for the next receive, and any later ones.
+        self.descriptions: collections.deque[_Description] = collections.deque()
+        self.arrivals: dict[_Arrival, None] = {}
+        #: Those of receives that have raised an error. The next receives take them over.
+        self.unclaimed: collections.deque[_Arrival] = collections.deque()
+
+    def description_for(self, index: int) -> _Description | None:
+        while len(self.descriptions) > 1 and self.descriptions[1].first <= index:
+            self.descriptions.popleft()
+        return self.descriptions[0] if self.descriptions else None
+
+
+class _Names:
+    """All of it needs the lock."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.outgoing: dict[tuple[int, str], _Outgoing] = collections.defaultdict(_Outgoing)
+        self.incoming: dict[tuple[int, str], _Incoming] = collections.defaultdict(_Incoming)
+        self._tags: set[int] = set()
+        self._last_tag = 0
+        self._arrivals = 0
+        self._text = ctypes.create_string_buffer(_DESCRIPTION_SIZE)
+        self._request = c_void_p(mpi.REQUEST_NULL)
+        self._status = (c_int * 8)()
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+        self._post()
+        Listener.listen = self.listen
+        job.watch.chores.append(self._listen_for_the_program)
+
+    def new_tag(self, old: _Description | None) -> int:
+        while (tag := self._last_tag) in self._tags:
+            self._last_tag = (tag + 1) % mpi.LAST_TAG
+        self._tags.add(tag)
+        self._tags.discard(old.tag if old else -1)
+        return tag
+
+    def count_arrivals(self, change: int) -> None:
+        self._arrivals += change
+        Listener.request = self._request if self._arrivals else None
+
+    def _post(self) -> None:
+        handle = self.job.descriptions.handle
+        mpi.Irecv(self._text, len(self._text), mpi.BYTE, mpi.ANY_SOURCE, 0, handle, self._request)
+
+    def listen(self) -> None:
+        """Takes in the descriptions that have come."""
+        with lock:
+            while wait_any([self._request.value], 0) is not None:
+                mpi.Test(self._request, c_int(), self._status)
+                source, (name, first, tag, dtype, shape, *rest) = self._status[0], json.loads(self._text.value)
+                self._post()
+                incoming = self.incoming[source, name]
+                incoming.descriptions.append(description := _Description(first, tag, dtype, tuple(shape), *rest))
+                for arrival in incoming.arrivals:
+                    if arrival.index >= first:
+                        arrival.post(description)
+
+    def _listen_for_the_program(self) -> None:
+        """A sender need not wait while this rank computes. It may have many names, which come one after the other."""
+        seconds = 0.0
+        while Listener.request is not None and wait_any([self._request.value], seconds) is not None:
+            self.listen()
+            seconds = 0.005
+
+
+_names: _Names | None = None
+
+
+def _open(name: str, peer: int, role: str) -> tuple[_Names, int]:
+    global _names
+    if not isinstance(name, str):
+        raise TypeError(f"a tensor's name is a str and comes first, but this is a {type(name).__name__}")
+    if len(name) > _LONGEST_NAME:
+        raise ValueError(f"a tensor's name has at most {_LONGEST_NAME} characters, not {len(name)}")
+    job = _job.current()
+    if job.failure:
+        raise type(job.failure)(f"{name!r} cannot travel: {job.failure}")
+    if not 0 <= operator.index(peer) < job.size:
+        raise ValueError(f"{role} is {peer}, but the job's ranks are 0 to {job.size - 1}")
+    with lock:
+        _names = _names or _Names(job)
+    return _names, int(peer)
+
+
+def isend(name: str, tensor: Any, to: int) -> Operation:
+    """Begins to send a tensor. It must not change until the operation has ended."""
+    names, to = _open(name, to, "to")
+    job, framework = names.job, framework_of(tensor)
+    view = view_of(tensor, framework)
+    form, message = (view.dtype.name, view.shape, framework, view.gpu is not None), view.message()
+    with lock:
+        outgoing = names.outgoing[to, name]
+        calls: list[Call] = []
+        description, text = outgoing.description, b""
+        if description is None or description[2:] != form:
+            description = _Description(outgoing.count, names.new_tag(description), *form)
+            text = json.dumps([name, *description]).encode() + b"\0"
+            calls.append((mpi.Isend, text, len(text), mpi.BYTE, to, 0, job.descriptions.handle))
+        calls.append((mpi.Isend, *message, to, description.tag, job.world.handle))
+        operation = Operation(f"the send of {name!r}", job.world, calls, (view, text), peers=(to,))
+        outgoing.description = description
+        outgoing.count += 1
+    return operation
+
+
+class _Arrival(Operation):
+    """Its result is the memory that the tensor has landed in, and the sender's framework."""
+
+    _description: _Description | None = None
+
+    def __init__(self, names: _Names, name: str, source: int, out: View | None, like: Place | None) -> None:
+        self._names, self._source, self._out, self._like = names, source, out, like
+        #: The last is the one in use. The library may not have let go of the others.
+        self._landings: list[View] = []
+        super().__init__(f"the receive of {name!r}", names.job.world, (), None, self._hand_over, (source,))
+        self.incoming = names.incoming[source, name]
+        self.index = self.incoming.count
+        self.incoming.count += 1
+        self.incoming.arrivals[self] = None
+        names.count_arrivals(+1)
+        if description := self.incoming.description_for(self.index):
+            self.post(description)
+
+    def post(self, description: _Description) -> None:
+        if self._requests:
+            mpi.Cancel(self._requests[0])
+            mpi.Request_free(self._requests.pop())
+        self._description, self._error = description, None
+        try:
+            self._landings[:-1] = []
+            self._landings.append(self._landing_for(description))
+            message = self._landings[-1].message()
+        except (mpi.Error, MemoryError) as error:
+            # The message is cut short, which still frees its sender and keeps the order.
+            self._error, message = error, (0, 0, mpi.BYTE)
+        self._call(mpi.Irecv, *message, self._source, description.tag, self._group.handle)
+
+    def _landing_for(self, description: _Description) -> View:
+        if self._out and (self._out.dtype.name, self._out.shape) == (description.dtype, description.shape):
+            return self._out
+        gpu = self._like.gpu if self._like else cuda.current_device() if description.is_on_gpu else None
+        return new_view(DTYPES[description.dtype], description.shape, gpu)
+
+    def _is_posted(self) -> bool:
+        return self._description is not None
+
+    def _end(self) -> None:
+        with lock:
+            if self.incoming.arrivals.pop(self, False) is None:
+                self._names.count_arrivals(-1)
+        super()._end()
+
+    def _hand_over(self) -> tuple[View, str]:
+        assert self._description
+        return self._landings[-1], self._description.framework
+
+
+class Receive:
+    """A named tensor that is on its way."""
+
+    def __init__(self, name: str, source: int, out: Any, like: Any) -> None:
+        if out is not None and like is not None:
+            raise TypeError("pass out or like, but not both")
+        names, source = _open(name, source, "source")
+        self._what = f"{name!r} from rank {source}"
+        self._tensor, self._out = out, None if out is None else writable_view_of(out)
+        self._like = None if like is None else place_of(like)
+        if self._out:
+            self._like = Place("dlpack", self._out.gpu)
+        self._delivering = threading.Lock()
+        self._is_delivered = False
+        self._error: Exception | None = None
+        with lock:
+            names.listen()
+            unclaimed = names.incoming[source, name].unclaimed
+            self._arrival = unclaimed.popleft() if unclaimed else _Arrival(names, name, source, self._out, self._like)
+
+    def done(self) -> bool:
+        """Whether it has ended, so that `wait` will not block."""
+        return self._arrival.done()
+
+    def wait(self, timeout: float | None = None) -> Any:
+        """Returns the tensor. After a `Timeout` or Ctrl-C it is still on its way, and can be waited for again."""
+        landing, framework = self._arrival.wait(timeout)
+        with self._delivering:
+            if not self._is_delivered:
+                self._is_delivered = True
+                try:
+                    self._deliver(landing, self._like.framework if self._like else framework)
+                except Exception as error:
+                    error.add_note(f"The next receive of {self._what} gets this tensor. Try it with `like`.")
+                    self._error = error
+                    self._give_up()
+        if self._error:
+            raise self._error
+        return self._tensor
+
+    def _deliver(self, landing: View, framework: str) -> None:
+        """It copies only a tensor that has landed for an earlier receive."""
+        if self._out:
+            if (landing.dtype, landing.shape) != (self._out.dtype, self._out.shape):
+                raise ValueError(f"{self._what} is {landing}, but out is {self._out}; pass one that fits, or none")
+            if (landing.address, landing.strides) != (self._out.address, self._out.strides):
+                copy(landing, self._out)
+            return
+        gpu = self._like.gpu if self._like else landing.gpu
+        if landing is self._arrival._out or landing.gpu != gpu:
+            earlier, landing = landing, new_view(landing.dtype, landing.shape, gpu)
+            copy(earlier, landing)
+        self._tensor = as_tensor(landing, framework)
+
+    def _give_up(self) -> None:
+        with lock:
+            self._arrival.incoming.unclaimed.append(self._arrival)
+
+
+def ireceive(name: str, source: int, *, out: Any = None, like: Any = None) -> Receive:
+    """Begins to receive the next tensor of that name from that rank.
+
+    It is written into `out`, or else into new memory. It then has the framework and the device of `like`, or else the
+    sender's framework and kind of device.
+    """
+    return Receive(name, source, out, like)
+
+
+def send(name: str, tensor: Any, to: int, *, timeout: float | None = None) -> None:
+    """Returns once the tensor may change. For a large one, that is once it has been received."""
+    isend(name, tensor, to).wait(timeout)
+
+
+def receive(name: str, source: int, *, out: Any = None, like: Any = None, timeout: float | None = None) -> Any:
+    """As `ireceive`, and waits. After a `Timeout` or Ctrl-C, the next receive gets the tensor."""
+    pending = Receive(name, source, out, like)
+    try:
+        pending._arrival.wait(timeout)
+    except BaseException:
+        if not pending._arrival._error:
+            pending._give_up()
+        raise
+    return pending.wait()

@@ -1,0 +1,55 @@
+"""A rank that dies, leaves or is late gives the others an exception that names it. FRAMEWORK is numpy or torch."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from ranks import HERE, ending, mpiexec, started, succeed
+
+FRAMEWORK = os.environ.get("FRAMEWORK", "numpy")
+
+
+@pytest.mark.parametrize(
+    "scene, transport, text",
+    [
+        ("dies", "shm", "rank 1 has died"),
+        ("dies", "tcp", "rank 1 has died"),
+        ("rank_0_dies", "tcp", "rank 0 has died"),
+        ("dies_leaving_a_child", "shm", "rank 1 has died"),
+        ("raises", "shm", "rank 1 has died"),
+        ("leaves", "shm", "rank 1 left the job without taking part"),
+        ("never_sends", "tcp", "rank 1 left the job without taking part"),
+        ("late", "shm", "timed out after 2 s: rank 1 did not call it"),
+        ("stopped", "shm", "timed out after 2 s: no answer comes from rank 1"),
+        ("interrupted", "shm", "KeyboardInterrupt"),
+    ],
+)
+def test_the_survivors_raise(scene: str, transport: str, text: str, tmp_path: Path) -> None:
+    commands = [[sys.executable, HERE / "scenes.py", FRAMEWORK, scene, rank, tmp_path] for rank in range(3)]
+    with started(commands, VERBATIM_TRANSPORT=transport) as ranks:
+        endings = [ending(ranks[rank]) for rank in (int(scene == "rank_0_dies"), 2)]
+        (tmp_path / "ended").touch()
+    for status, output in endings:
+        assert status in (1, -2) and "Traceback" in output and text in output, output
+
+
+def test_a_job_with_unfinished_messages_ends_in_order() -> None:
+    program = """if True:
+        import numpy, verbatim
+        other = 1 - verbatim.rank()
+        verbatim.isend("unwanted", numpy.ones(1 << 20), other)
+        verbatim.ireceive("unsent", other)
+        verbatim.iallreduce([numpy.ones(1 << 20)])"""
+    assert "rank=1 transport=shm" in succeed(mpiexec(2, "-c", program), VERBATIM_STATS="1")
+
+
+def test_a_start_that_fails_is_an_exception() -> None:
+    with started([[sys.executable, "-c", "import verbatim; verbatim.rank()"]], VERBATIM_TRANSPORT="pigeon") as (rank,):
+        status, output = ending(rank)
+    assert status == 1 and "Traceback" in output and "VERBATIM_TRANSPORT" in output
+
+
+def test_torchrun_without_its_store_is_refused() -> None:
+    with started([[sys.executable, "-c", "import verbatim; verbatim.rank()"]], TORCHELASTIC_RUN_ID="a") as (rank,):
+        assert 'init_process_group("verbatim") first' in ending(rank)[1]

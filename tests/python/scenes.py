@@ -1,0 +1,84 @@
+"""Jobs of three ranks in which something goes wrong. Usage: scenes.py numpy|torch SCENE RANK FOLDER
+
+With no launcher to end the job, each rank must find out by itself.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+import verbatim
+from verbatim import _job
+
+framework, scene, rank, folder = sys.argv[1], sys.argv[2], int(sys.argv[3]), Path(sys.argv[4])
+timeout = 2 if scene in ("late", "stopped") else 1000
+victim = 0 if scene == "rank_0_dies" else 1
+rounds = iter(range(100))
+
+
+def exchange_through_files(text: str) -> str:
+    number = next(rounds)
+    files = [folder / f"{number}-{other}" for other in range(3)]
+    (folder / f"writing-{rank}").write_text(text)
+    (folder / f"writing-{rank}").rename(files[rank])
+    while not all(file.exists() for file in files):
+        time.sleep(0.002)
+    return "".join(file.read_text() for file in files)
+
+
+if framework == "numpy":
+    _job.start(_job.Rendezvous(rank, [0] * 3, 0, exchange_through_files))
+    data = [np.zeros(1 << 21)]
+
+    def step() -> None:
+        verbatim.allreduce(data, out=data, timeout=timeout)
+
+else:
+    import torch
+    import torch.distributed as dist
+
+    import verbatim.torch
+
+    dist.init_process_group("verbatim", f"file://{folder}/store", rank=rank, world_size=3)
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1500, 1500))
+
+    def step() -> None:
+        """It waits in C++, for a future."""
+        model(torch.ones(1500)).sum().backward()
+
+    step()
+    step()
+    dist.group.WORLD.set_timeout(timedelta(seconds=timeout))
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+verbatim.barrier()
+if rank == victim:
+    match scene:
+        case "dies" | "rank_0_dies":
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGKILL)).start()
+        case "dies_leaving_a_child":
+            if os.fork() == 0:
+                # It lives for as long as the test's folder.
+                while folder.exists() and not (folder / "ended").exists():
+                    time.sleep(0.05)
+            os._exit(1)
+        case "raises":
+            raise KeyError("the victim's own error")
+        case "leaves" | "never_sends":
+            sys.exit()
+        case "stopped":
+            os.kill(os.getpid(), signal.SIGSTOP)
+        case "late" | "interrupted":
+            time.sleep(1000)
+elif scene == "interrupted":
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+elif scene == "never_sends":
+    verbatim.receive("tensor", victim)
+while True:
+    step()
