@@ -4,6 +4,7 @@ Start it with mpiexec -n 3. An argument names a file for the parameters.
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -31,7 +32,7 @@ def serve() -> None:
 
 
 @tf.function
-def loss_and_gradients(parameters: dict[str, tf.Tensor], inputs: tf.Tensor, targets: tf.Tensor) -> tuple:
+def loss_and_gradients(parameters: dict[str, tf.Tensor], inputs: tf.Tensor, targets: tf.Tensor) -> Any:
     with tf.GradientTape() as tape:
         tape.watch(parameters)
         loss = tf.reduce_mean((tf.tanh(inputs @ parameters["hidden"]) @ parameters["output"] - targets) ** 2)

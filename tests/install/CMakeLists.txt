@@ -7,6 +7,6 @@ endfunction()
 add_install_test(prefix unsanitized)
 add_install_test(package "long;root")
 # Each of these compiles the library again.
-foreach(name fetch_content source_archive arm fresh_debian)
+foreach(name fetch_content source_archive wheel arm fresh_debian)
   add_install_test(${name} "long;rebuilds")
 endforeach()

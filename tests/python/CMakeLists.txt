@@ -21,11 +21,12 @@ add_python_test(named "" ${job} 2 ${python} ${pytest} ${here}/named_test.py)
 add_python_test(named_on_tcp "" VERBATIM_TRANSPORT=tcp ${job} 3 ${python} ${pytest} ${here}/named_test.py)
 add_python_test(failures "" ${python} ${pytest} ${here}/failures_test.py)
 
-# CI runs those with the label "torch".
 foreach(ranks 2 3)
-  add_python_test(torch_on_${ranks} "long;torch" ${with} torch ${job} ${ranks} python ${pytest} ${here}/torch_test.py)
+  add_python_test(torch_on_${ranks} long ${with} torch ${job} ${ranks} python ${pytest} ${here}/torch_test.py)
   add_python_test(tensorflow_on_${ranks} long ${with} tensorflow ${job} ${ranks} python ${pytest} ${here}/tensorflow_test.py)
 endforeach()
+# CI runs those with the label "torch".
+set_tests_properties(python.torch_on_3 PROPERTIES LABELS "long;torch")
 add_python_test(torch_sample "long;torch" FRAMEWORK=torch ${with} torch python ${pytest}
   ${here}/torch_launchers_test.py ${here}/failures_test.py -k "two_hosts or aggregator or dies-tcp")
 add_python_test(torch_on_tcp long VERBATIM_TRANSPORT=tcp ${with} torch ${job} 3 python ${pytest} ${here}/torch_test.py)

@@ -1,6 +1,7 @@
 """A rank that dies, leaves or is late gives the others an exception that names it. FRAMEWORK is numpy or torch."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -53,3 +54,16 @@ def test_a_start_that_fails_is_an_exception() -> None:
 def test_torchrun_without_its_store_is_refused() -> None:
     with started([[sys.executable, "-c", "import verbatim; verbatim.rank()"]], TORCHELASTIC_RUN_ID="a") as (rank,):
         assert 'init_process_group("verbatim") first' in ending(rank)[1]
+
+
+def test_the_programs_exit_handlers_can_communicate() -> None:
+    program = "import atexit, verbatim; atexit.register(lambda: print(verbatim.barrier(), end='!')); verbatim.rank()"
+    assert succeed(mpiexec(2, "-c", program)).count("None!") == 2
+
+
+def test_other_users_of_mpi_share_the_library_or_are_refused() -> None:
+    library = Path(shutil.which("mpiexec")).parents[1] / "lib/libmpi_abi.so.1"
+    shares = "import ctypes, verbatim; verbatim.rank(); exit(ctypes.CDLL('libmpi_abi.so.1').MPI_Barrier(0x101))"
+    succeed(mpiexec(2, "-c", shares))
+    with started([[sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}'); import verbatim"]]) as (rank,):
+        assert "import verbatim first" in ending(rank)[1]

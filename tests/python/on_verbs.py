@@ -25,5 +25,9 @@ counts = {key: count - before.get(key, 0) for key, count in verbatim.counters().
 print(f"rank {rank}: {counts}")
 # A staging copy would show as the hybrid protocol, or as the pipeline, gather or scatter scheme.
 messages = {key: count for key, count in counts.items() if key.startswith("sent_")}
-assert messages == {"sent_verbs_eager_contiguous": 3, "sent_verbs_receiver_contiguous": 3, "sent_verbs_receiver_direct": 3}
+assert messages == {
+    "sent_verbs_eager_contiguous": 3,
+    "sent_verbs_receiver_contiguous": 3,
+    "sent_verbs_receiver_direct": 3,
+}
 assert verbatim.allreduce([values])[0][-1] == 2 * values[-1]

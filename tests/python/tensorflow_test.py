@@ -32,7 +32,7 @@ def test_named_tensors(framework: str) -> None:
             held.append((pass_on(make(wanted)), wanted))
     for found, wanted in held:
         assert isinstance(found, type(make(0))) and found.dtype == make(wanted).dtype
-        assert np.array_equal(np.asarray(found), wanted)
+        assert np.array_equal(found.numpy() if framework == "tensorflow" else found, wanted)
 
 
 @pytest.mark.parametrize("framework", MAKERS)

@@ -14,7 +14,14 @@ PRELUDE = "import os, sys, datetime, torch, torch.distributed as dist, verbatim.
 
 
 def torchrun(port: int, *arguments: object) -> list[object]:
-    return [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1", f"--master-port={port}", *arguments]
+    return [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+        *arguments,
+    ]
 
 
 def script(folder: Path, text: str) -> Path:
@@ -29,7 +36,9 @@ def test_torchrun_on_one_host() -> None:
 
 def test_torchrun_on_two_hosts() -> None:
     port = free_port()
-    hosts = [torchrun(port, "--nnodes=2", f"--node-rank={host}", f"--nproc-per-node={2 - host}", EXAMPLE) for host in (0, 1)]
+    hosts = [
+        torchrun(port, "--nnodes=2", f"--node-rank={host}", f"--nproc-per-node={2 - host}", EXAMPLE) for host in (0, 1)
+    ]
     output = succeed(*hosts, VERBATIM_STATS="1", VERBATIM_TCP_INTERFACE="lo")
     assert re.findall(TRAINED, output) == ["3"] and "transport=shm" in output and "transport=tcp" in output
 
@@ -67,6 +76,16 @@ def test_a_rank_that_never_starts_is_named(tmp_path: Path) -> None:
     text = f"dist.init_process_group('verbatim', 'file://{tmp_path}/store', datetime.timedelta(seconds=1), 2, 0)"
     with started([[sys.executable, script(tmp_path, text)]]) as (rank,):
         assert "rank 1 of the new group did not come within 1 s" in ending(rank)[1]
+
+
+def test_a_start_that_fails_on_one_rank_ends_on_the_other(tmp_path: Path) -> None:
+    text = f"""os.environ["VERBATIM_CHECK"] = sys.argv[1]
+open("{tmp_path}/" + sys.argv[1], "w")
+while not all(os.path.exists("{tmp_path}/" + rank) for rank in "01"): pass
+dist.init_process_group("verbatim", "file://{tmp_path}/store", datetime.timedelta(seconds=3), 2, int(sys.argv[1]))"""
+    with started([[sys.executable, script(tmp_path, text), rank] for rank in (0, 1)]) as ranks:
+        assert "VERBATIM_CHECK differs" in ending(ranks[1])[1]
+        assert "Timeout" in ending(ranks[0])[1]
 
 
 def test_floats_go_through_the_aggregator_only_with_the_option(tmp_path: Path) -> None:

@@ -254,7 +254,9 @@ def train(group: object, way: str) -> torch.Tensor:
     torch.manual_seed(RANK)
     layers = [torch.nn.Embedding(50, 300, sparse=way == "sparse"), torch.nn.Linear(300, 700), torch.nn.BatchNorm1d(700)]
     model = torch.nn.Sequential(*layers, torch.nn.Tanh(), torch.nn.Linear(700, 1))
-    wrapped = DistributedDataParallel(model, process_group=group, bucket_cap_mb=0.5, find_unused_parameters=way == "unused")
+    wrapped = DistributedDataParallel(
+        model, process_group=group, bucket_cap_mb=0.5, find_unused_parameters=way == "unused"
+    )
     optimizer = torch.optim.SGD(model.parameters(), lr=0.002, momentum=0.5)
     if way == "sharded":
         optimizer = ZeroRedundancyOptimizer(model.parameters(), torch.optim.SGD, group, lr=0.002, momentum=0.5)

@@ -88,7 +88,8 @@ int verbatim_python_wait_any(int count, const MPI_Request* requests, double seco
       const auto deadline = system::now_nanoseconds() + static_cast<std::int64_t>(seconds * 1e9);
       ++waiting_threads;
       process().progress.wait_until([&] {
-        return has_found() || !may_wait || (is_woken != nullptr && *is_woken != 0) || system::now_nanoseconds() > deadline;
+        return has_found() || !may_wait || (is_woken != nullptr && *is_woken != 0) ||
+               system::now_nanoseconds() > deadline;
       });
       --waiting_threads;
     } else if (!has_found()) {

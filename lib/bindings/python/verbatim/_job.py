@@ -1,22 +1,26 @@
 """Starting and ending the job, and its groups."""
 
 import atexit
+import concurrent.futures
 import ctypes
 import multiprocessing.util
 import os
 import secrets
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_int
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from . import _mpi as mpi
-from ._watch import Watch
+from ._watch import TICK, Watch
 
 if TYPE_CHECKING:
     from ._operation import Operation
+
+Result = TypeVar("Result")
 
 
 class Group:
@@ -107,7 +111,6 @@ class Job:
         # The library may write into their memory to the last, so the interpreter must not free it as it exits.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         os.register_at_fork(after_in_child=self._disown)
-        atexit.register(self._end)
         # A process of the multiprocessing module may run no exit handlers but these.
         multiprocessing.util.Finalize(None, self._end, exitpriority=0)
 
@@ -152,18 +155,55 @@ class Job:
 lock = threading.RLock()
 _starting = threading.Lock()
 _job: Job | None = None
+_has_tried = False
 
 
 def started() -> Job | None:
     return _job
 
 
-def start(rendezvous: Rendezvous | None = None) -> Job:
-    global _job
+def blocking(what: str, action: Callable[[], Result], timeout: float | None) -> Result:
+    """Runs MPI calls that have no other form than a blocking one, on a thread that can be left behind."""
+    outcome: concurrent.futures.Future[Result] = concurrent.futures.Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread, began = threading.Thread(target=run, name="verbatim-start", daemon=True), time.monotonic()
+    try:
+        thread.start()
+        while not concurrent.futures.wait([outcome], TICK).done:
+            for rank, _ in _job.watch.deaths() if _job else ():
+                raise mpi.RankLost(f"{what} cannot end: rank {rank} has died")
+            if timeout is not None and time.monotonic() - began > timeout:
+                raise mpi.Timeout(f"{what} timed out after {timeout:g} s; see whether another rank has failed in it")
+    except BaseException:
+        if _job:
+            _job.failure = mpi.Error(f"{what} has been given up, and the job cannot go on")
+        raise
+    return outcome.result()
+
+
+def start(rendezvous: Rendezvous | None = None, timeout: float | None = None) -> Job:
+    global _job, _has_tried
     with _starting:
         if _job is None:
-            _job = Job(rendezvous)
+            if _has_tried:
+                raise mpi.Error("the job has failed to start, and a process can try only once; start it anew")
+            _has_tried = True
+            _job = blocking("the job's start", lambda: Job(rendezvous), timeout)
+            _job.watch.count_interrupts()
     return _job
+
+
+@atexit.register
+def _end_at_exit() -> None:
+    """It is registered at import, so that the program's own exit handlers can still communicate."""
+    if _job:
+        _job._end()
 
 
 def current() -> Job:

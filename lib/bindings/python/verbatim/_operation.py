@@ -204,7 +204,7 @@ _sweep_at = 0
 
 
 def _sweep(job: Job) -> None:
-    """Ends the operations that nobody waits for, once those under way have doubled. So its cost for each is constant."""
+    """Ends the operations that nobody waits for. It looks whenever those under way have doubled."""
     global _sweep_at
     if len(job.under_way) >= _sweep_at:
         for operation in job.under_way.copy():

@@ -138,8 +138,9 @@ def _view_of_tensorflow(tensor: Any) -> View:
     tensorflow = sys.modules["tensorflow"]
     if not tensorflow.executing_eagerly():
         raise TypeError("inside tf.function, use verbatim.tensorflow, or call this through tf.py_function")
+    tensor = tensorflow.convert_to_tensor(tensor)
     dtype_named(tensor.dtype.name)
-    view = _view_of_capsule(tensorflow.experimental.dlpack.to_dlpack(tensorflow.convert_to_tensor(tensor)))
+    view = _view_of_capsule(tensorflow.experimental.dlpack.to_dlpack(tensor))
     # TensorFlow takes no stream to synchronise with.
     if view.gpu is not None:
         cuda.wait_for_device(view.gpu)
@@ -166,6 +167,9 @@ def framework_of(tensor: object) -> str:
     for name, classes in (("torch", ["Tensor"]), ("tensorflow", ["Tensor", "Variable"]), ("jax", ["Array"])):
         if name in sys.modules and any(isinstance(tensor, getattr(sys.modules[name], kind)) for kind in classes):
             return name
+    # Such as a variable of Keras.
+    if hasattr(tensor, "__tf_tensor__"):
+        return "tensorflow"
     if hasattr(tensor, "__dlpack__"):
         return "dlpack"
     try:

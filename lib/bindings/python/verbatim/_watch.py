@@ -161,15 +161,16 @@ class Watch:
         self._hub_lines: dict[int, _Line] = {}
         self._line = self._host_hub(size) if rank == 0 else self._call_hub()
         os.register_at_fork(after_in_child=self._hang_up)
-
-        # Python handles a signal only in the main thread, which may be deep in a framework and waiting for another.
         self._signals, self._signals_in = socket.socketpair()
         self._signals_in.setblocking(False)
+        threading.Thread(target=self._run, name="verbatim-watch", daemon=True).start()
+
+    def count_interrupts(self) -> None:
+        """Python handles a signal only in the main thread, which may be deep in a framework, waiting for another."""
         if threading.current_thread() is threading.main_thread():
             earlier = signal.set_wakeup_fd(self._signals_in.fileno(), warn_on_full_buffer=False)
             if earlier != -1:
                 signal.set_wakeup_fd(earlier)
-        threading.Thread(target=self._run, name="verbatim-watch", daemon=True).start()
 
     def _host_hub(self, size: int) -> _Line:
         if size > 1:

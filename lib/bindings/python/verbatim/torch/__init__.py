@@ -33,10 +33,11 @@ class Options:
 
 
 def _create(given: Any, options: object) -> ProcessGroup:
-    if not isinstance(options, Options | None):
+    options = Options() if options is None else options
+    if not isinstance(options, Options):
         raise TypeError(f"pg_options must be a verbatim.torch.Options, not a {type(options).__name__}")
     timeout = given.timeout.total_seconds()
-    group = _start.join(given.store, given.group_rank, given.group_size, timeout, (options or Options()).hints())
+    group = _start.join(given.store, given.group_rank, given.group_size, timeout, options.hints())
     return ProcessGroup(group, given.store, timeout)
 
 

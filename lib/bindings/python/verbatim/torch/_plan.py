@@ -158,7 +158,9 @@ class Plan:
             target = self.read(landing := torch.empty_like(landing))
         lengths = self.read(torch.tensor(counts, dtype=torch.int64, device="cpu"))
         how = reduction(source.dtype, _OPS[_kind_of(op)])
-        self.calls.append((mpi.Ireduce_scatter, source.address, target.address, lengths.address, *how, self.group.handle))
+        self.calls.append(
+            (mpi.Ireduce_scatter, source.address, target.address, lengths.address, *how, self.group.handle)
+        )
         self.reduced(output, landing, op)
 
     def allgather(self, output: Any, tensor: Any) -> None:

@@ -1,5 +1,6 @@
 """How PyTorch's ranks find each other: through its store, or else through MPI's launcher."""
 
+import functools
 import importlib
 import json
 import multiprocessing
@@ -60,13 +61,15 @@ class _Meeting:
         return json.loads(self._store.get(key))
 
 
-def _start_job(meeting: _Meeting, rank: int, hosts: list[str]) -> _job.Job:
+def _start_job(meeting: _Meeting, rank: int, hosts: list[str], timeout: float) -> _job.Job:
     numbers = {host: number for number, host in enumerate(dict.fromkeys(hosts))}
     # Yama lets the ranks copy from each other only if they name a common ancestor. A shell would be too wide a one.
     has_parent = "TORCHELASTIC_RUN_ID" in os.environ or multiprocessing.parent_process() is not None
     parent = os.getppid() if has_parent else 0
     places = [numbers[host] for host in hosts]
-    return _job.start(_job.Rendezvous(rank, places, parent, lambda text: "".join(meeting.allgather(text))))
+    rendezvous = _job.Rendezvous(rank, places, parent, lambda text: "".join(meeting.allgather(text)))
+    # The meeting's own timeout names the missing rank, and so comes first.
+    return _job.start(rendezvous, timeout + 2 * _SECONDS_FOR_VERDICT)
 
 
 def join(store: Any, rank: int, size: int, timeout: float, hints: Mapping[str, str]) -> _job.Group:
@@ -81,7 +84,10 @@ def join(store: Any, rank: int, size: int, timeout: float, hints: Mapping[str, s
             "the ranks of this group are not of one Verbatim job. Make the first group with this backend one of all "
             "ranks, and unless mpiexec or srun has started them, make it before any other call of the package"
         )
-    return _job.Group(job or _start_job(meeting, rank, list(hosts)), keys[0], members, hints)
+    make = functools.partial(
+        _job.Group, job or _start_job(meeting, rank, list(hosts), timeout), keys[0], members, hints
+    )
+    return _job.blocking("the making of a group", make, None)
 
 
 def serve_mpi_launchers() -> None:
