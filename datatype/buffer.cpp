@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "datatype/device_memory.hpp"
+
 namespace verbatim::datatype {
 namespace {
 
@@ -31,10 +33,58 @@ void copy_in_stages(const Buffer& from, const Buffer& to) {
   }
 }
 
+/// Calls `use` with one buffer of all the ranges.
+void with_device_ranges(std::span<const Range> ranges, auto use) {
+  if (ranges.empty()) return;
+  const std::uintptr_t base = ranges.front().address;
+  Node list;
+  for (const Range range : ranges)
+    list.pieces.push_back({static_cast<std::int64_t>(range.address - base), static_cast<std::int64_t>(range.length)});
+  merge_touching_blocks(list.pieces);
+  if (list.pieces.size() == 1) return use(Buffer(base, nullptr, 0, list.pieces.front().size, MemoryKind::device));
+  NormalForm form;
+  form.root = form.add(std::move(list));
+  const Layout layout(std::move(form), InstructionSet::portable);
+  use(Buffer(base, &layout, 0, layout.size(), MemoryKind::device));
+}
+
 }  // namespace
 
+void Buffer::pack_from_device(std::uintptr_t base, const Layout* layout, std::size_t offset,
+                              std::span<std::byte> packed) {
+  device_memory().copy({base, layout, offset, packed.size(), MemoryKind::device}, {packed.data(), packed.size()});
+}
+
+void Buffer::unpack_to_device(std::uintptr_t base, const Layout* layout, std::size_t offset,
+                              std::span<const std::byte> packed) {
+  device_memory().copy({packed.data(), packed.size()}, {base, layout, offset, packed.size(), MemoryKind::device});
+}
+
+void gather_into(std::vector<std::byte>& packed, std::span<const Range> ranges, MemoryKind kind) {
+  if (kind == MemoryKind::device) {
+    return with_device_ranges(ranges, [&](const Buffer& all) {
+      packed.resize(packed.size() + all.size());
+      all.pack(0, std::span(packed).last(all.size()));
+    });
+  }
+  for (const Range range : ranges) {
+    const auto* start = reinterpret_cast<const std::byte*>(range.address);
+    packed.insert(packed.end(), start, start + range.length);
+  }
+}
+
+void scatter_from(std::span<const std::byte> packed, std::span<const Range> ranges, MemoryKind kind) {
+  if (kind == MemoryKind::device) return with_device_ranges(ranges, [&](const Buffer& all) { all.unpack(0, packed); });
+  for (const Range range : ranges) {
+    std::memcpy(reinterpret_cast<void*>(range.address), packed.data(), range.length);
+    packed = packed.subspan(range.length);
+  }
+}
+
 void copy(const Buffer& from, const Buffer& to) {
-  if (to.is_contiguous()) {
+  if (from.is_on_device() || to.is_on_device()) [[unlikely]] {
+    device_memory().copy(from, to);
+  } else if (to.is_contiguous()) {
     from.pack(0, {to.data(), from.size()});
   } else if (from.is_contiguous()) {
     to.unpack(0, {from.data(), from.size()});

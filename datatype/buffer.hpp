@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <vector>
 
 #include "datatype/kernels/bytes.hpp"
 #include "datatype/layout.hpp"
@@ -12,7 +13,7 @@
 namespace verbatim::datatype {
 
 /// Where memory lies, which decides who can copy it.
-enum class MemoryKind : std::uint8_t { host };
+enum class MemoryKind : std::uint8_t { host, device };
 
 /// The bytes of one message and where they lie in memory. A view: it owns neither the memory nor the layout.
 /// Every operation takes the position `at` which it starts, which may be any byte, even inside an element.
@@ -37,7 +38,10 @@ class Buffer {
 
   std::size_t size() const { return size_; }
   MemoryKind kind() const { return kind_; }
+  bool is_on_device() const { return kind_ != MemoryKind::host; }
   bool is_contiguous() const { return layout_ == nullptr; }
+  /// Whether the processor can use `data` as an array.
+  bool is_host_array() const { return is_contiguous() && !is_on_device(); }
   std::uintptr_t base() const { return base_; }
   const Layout* layout() const { return layout_; }
   std::size_t offset() const { return offset_; }
@@ -47,8 +51,19 @@ class Buffer {
 
   Buffer slice(std::size_t at, std::size_t size) const { return {base_, layout_, offset_ + at, size, kind_}; }
 
+  /// The same shape at another address, which may be of another kind.
+  Buffer moved_to(std::uintptr_t base, MemoryKind kind) const { return {base, layout_, offset_, size_, kind}; }
+  /// The address of some byte of it, if it has any.
+  std::uintptr_t some_address() const {
+    return layout_ && size_ > 0 ? base_ + layout_->first_byte() + offset_ / layout_->size() * layout_->form().extent
+                                : base_;
+  }
+
+  /// The packed bytes are in host memory.
   void pack(std::size_t at, std::span<std::byte> packed) const {
-    if (layout_) {
+    if (is_on_device()) [[unlikely]] {
+      pack_from_device(base_, layout_, offset_ + at, packed);
+    } else if (layout_) {
       layout_->pack(base_, offset_ + at, packed);
     } else {
       copy_bytes(packed.data(), data() + at, packed.size());
@@ -56,7 +71,9 @@ class Buffer {
   }
 
   void unpack(std::size_t at, std::span<const std::byte> packed) const {
-    if (layout_) {
+    if (is_on_device()) [[unlikely]] {
+      unpack_to_device(base_, layout_, offset_ + at, packed);
+    } else if (layout_) {
       layout_->unpack(base_, offset_ + at, packed);
     } else {
       copy_bytes(data() + at, packed.data(), packed.size());
@@ -74,6 +91,12 @@ class Buffer {
   Range footprint() const { return layout_ ? layout_->footprint(base_, offset_, size_) : Range{base_, size_}; }
 
  private:
+  // These take no `this`, which would keep every buffer out of registers.
+  [[gnu::cold]] static void pack_from_device(std::uintptr_t base, const Layout* layout, std::size_t offset,
+                                             std::span<std::byte> packed);
+  [[gnu::cold]] static void unpack_to_device(std::uintptr_t base, const Layout* layout, std::size_t offset,
+                                             std::span<const std::byte> packed);
+
   std::uintptr_t base_ = 0;
   const Layout* layout_ = nullptr;
   std::size_t offset_ = 0;
@@ -83,5 +106,9 @@ class Buffer {
 
 /// Copies all of `from` to the start of `to`, which is at least as long, from layout to layout.
 void copy(const Buffer& from, const Buffer& to);
+
+/// Appends the bytes of this process that the ranges name. On a device that is one kernel, as is the reverse.
+void gather_into(std::vector<std::byte>& packed, std::span<const Range> ranges, MemoryKind kind);
+void scatter_from(std::span<const std::byte> packed, std::span<const Range> ranges, MemoryKind kind);
 
 }  // namespace verbatim::datatype

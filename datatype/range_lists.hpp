@@ -1,9 +1,8 @@
-// Cuts lists of address ranges at a byte, and copies their bytes.
+// Cuts lists of address ranges at a byte.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <span>
 #include <vector>
 
@@ -36,21 +35,6 @@ inline std::size_t drop_leading(std::vector<Range>& ranges, std::size_t bytes) {
   if (ranges.empty()) return bytes;
   ranges.front() = {ranges.front().address + bytes, ranges.front().length - bytes};
   return 0;
-}
-
-/// Appends the bytes of this process that the ranges name.
-inline void gather_into(std::vector<std::byte>& packed, std::span<const Range> ranges) {
-  for (const Range range : ranges) {
-    const auto* start = reinterpret_cast<const std::byte*>(range.address);
-    packed.insert(packed.end(), start, start + range.length);
-  }
-}
-
-inline void scatter_from(std::span<const std::byte> packed, std::span<const Range> ranges) {
-  for (const Range range : ranges) {
-    std::memcpy(reinterpret_cast<void*>(range.address), packed.data(), range.length);
-    packed = packed.subspan(range.length);
-  }
 }
 
 }  // namespace verbatim::datatype

@@ -1804,4 +1804,6 @@ static __inline__ int MPI_Status_f2c(const MPI_Fint* integers, MPI_Status* statu
 }
 #endif
 
+#include "mpix.h"
+
 #endif

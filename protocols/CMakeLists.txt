@@ -1,6 +1,6 @@
 add_library(verbatim_protocols STATIC
   worker/connection.cpp worker/credit.cpp worker/job_barrier.cpp worker/regions.cpp worker/relay.cpp worker/worker.cpp
-  transfer/buffers.cpp transfer/mover.cpp transfer/plan.cpp transfer/transfers.cpp
+  transfer/allocations.cpp transfer/buffers.cpp transfer/mover.cpp transfer/plan.cpp transfer/transfers.cpp
   tagged/advert_book.cpp tagged/adverts.cpp tagged/eager.cpp tagged/engine.cpp tagged/hybrid.cpp tagged/inbound.cpp
   tagged/observers.cpp tagged/outbound.cpp tagged/peer.cpp tagged/receiver_initiated.cpp tagged/rendezvous.cpp
   tagged/selection.cpp tagged/self.cpp tagged/send_queue.cpp tagged/sender_initiated.cpp tagged/whole.cpp)

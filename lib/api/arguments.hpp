@@ -10,6 +10,7 @@
 #include "lib/api/entry.hpp"
 #include "lib/objects/communicator.hpp"
 #include "lib/objects/datatype.hpp"
+#include "lib/objects/device_buffers.hpp"
 #include "lib/objects/info.hpp"
 #include "lib/objects/op.hpp"
 
@@ -20,6 +21,7 @@ using objects::Datatype;
 using objects::Group;
 using objects::Ref;
 using objects::Session;
+using objects::with_device;
 
 [[noreturn, gnu::cold]] void fail_bad_handle(objects::Kind kind, const char* name);
 
@@ -83,8 +85,16 @@ inline std::size_t checked_count(MPI_Count count, const Datatype& type, const ch
   const std::size_t elements = checked_count(count, type, count_name);
   if (reinterpret_cast<std::uintptr_t>(address) <= 1) [[unlikely]]
     check_special_address(address, count, type);
-  return type.buffer(address, elements);
+  return objects::located_argument(type.buffer(address, elements));
 }
+
+/// So many bytes of the program's, wherever they are.
+inline datatype::Buffer bytes_at(const void* address, std::size_t size) {
+  return objects::located_argument({address, size});
+}
+
+/// For the shortest ways. One comparison tells that `plain_size_of` knew the type, and that no buffer can be on a GPU.
+[[gnu::always_inline]] inline bool is_plain(std::size_t plain_size) { return plain_size > cuda::sign_of_driver(); }
 
 inline void check_rank(int rank, int size, const char* name, int error_class = MPI_ERR_RANK) {
   if (static_cast<unsigned>(rank) >= static_cast<unsigned>(size)) [[unlikely]] {

@@ -37,7 +37,7 @@ void attach(const objects::Object* owner, void* buffer, MPI_Count size) {
   if (size < 0) fail(MPI_ERR_ARG, "size is ", size, ", and must not be negative");
   if (!buffer && size > 0) fail(MPI_ERR_BUFFER, "buffer is a null pointer");
   if (attached_to(owner)) fail(MPI_ERR_BUFFER, "a buffer is attached already; detach it first");
-  process().requests.send_buffers[owner] = std::make_shared<SendBuffer>(buffer, size);
+  process().requests.send_buffers[owner] = std::make_shared<SendBuffer>(buffer, size, bytes_at(buffer, size).kind());
 }
 
 void flush(const objects::Object* owner) {

@@ -78,7 +78,7 @@ void get_info(MPI_Comm comm, MPI_Info* info_used) {
     if (!hints.get(key)) hints.set(key, "false");
   }
   const Ref<Session>& session = communicator_of(comm).session;
-  hints.set("mpi_memory_alloc_kinds", session ? session->memory_kinds : memory_kinds);
+  hints.set("mpi_memory_alloc_kinds", session ? session->memory_kinds : memory_kinds());
   if (const std::string* wanted = hints.get(counters_hint); wanted && *wanted == "true") {
     runtime::add_counters(*process().job, hints);
   }

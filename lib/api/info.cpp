@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <cstring>
@@ -95,8 +96,28 @@ Hints describe_environment(int argc, char** argv) {
   set_if_short("arch", names.machine);
   std::error_code unknown;
   set_if_short("wdir", std::filesystem::current_path(unknown).native());
-  hints.set("mpi_memory_alloc_kinds", memory_kinds);
+  hints.set("mpi_memory_alloc_kinds", memory_kinds());
   return hints;
+}
+
+/// A kind that is asked for and supported must come back as it was spelt.
+std::string memory_kinds(const std::string* requested) {
+  const char* setting = std::getenv("VERBATIM_MEMORY_ALLOC_KINDS");
+  const std::string wanted = requested ? *requested : setting ? setting : "";
+  std::vector<std::string_view> kinds{"mpi", "system"};
+  const auto add = [&](std::string_view kind) {
+    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+  };
+  for (std::string_view kind : system::split(wanted, ',')) {
+    kind = system::trim(kind);
+    const bool is_of_mpi = kind == "mpi:alloc_mem" || kind == "mpi:win_allocate" || kind == "mpi:win_allocate_shared";
+    const bool is_of_cuda = kind == "cuda" || kind == "cuda:device" || kind == "cuda:host" || kind == "cuda:managed";
+    if (is_of_mpi || (is_of_cuda && cuda::load_driver())) add(kind);
+  }
+  if (cuda::may_come_into_use()) add("cuda");
+  std::string list;
+  for (const std::string_view kind : kinds) list += objects::text_of(list.empty() ? "" : ",", kind);
+  return list;
 }
 
 std::size_t minimum_alignment(const Hints& hints) {

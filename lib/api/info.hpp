@@ -4,8 +4,8 @@
 
 namespace verbatim::api {
 
-/// The value of "mpi_memory_alloc_kinds".
-inline constexpr std::string_view memory_kinds = "mpi,system";
+/// The value of "mpi_memory_alloc_kinds". Without a request, it answers that of the setting.
+std::string memory_kinds(const std::string* requested = nullptr);
 
 /// What `MPI_INFO_ENV` holds. `argv` may be null.
 objects::Hints describe_environment(int argc, char** argv);

@@ -20,7 +20,8 @@ namespace verbatim::api::mapped {
                                                 MPI_Datatype datatype, MPI_Win win, auto action) {
   return try_known_target(win, rank, [&](Window& window, rma::Target& target) __attribute__((always_inline)) {
     const std::size_t size = process().plain_size_of(datatype);
-    if (size == 0 || static_cast<std::uint64_t>(count) - 1 >= INT_MAX || !window.protocol().epochs.is_open(target))
+    if (!is_plain(size) || static_cast<std::uint64_t>(count) - 1 >= INT_MAX ||
+        !window.protocol().epochs.is_open(target))
       return false;
     const std::size_t bytes = size * count;
     if (!target.is_mapped || !target.holds(displacement, 0, bytes) ||

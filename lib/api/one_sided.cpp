@@ -142,9 +142,10 @@ void compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
       process().job->operators.find(objects::handle_of<MPI_Datatype>(type.element->number()), MPI_OP_NULL);
   if (!found)
     fail(MPI_ERR_TYPE, "datatype is ", type.element->name.c_str(), ", but must be an integer, a logical or a byte");
+  const Buffer expected = buffer_of(compare_addr, 1, type);
   start_on(window, rank, displacement,
            {Verb::accumulate, buffer_of(origin_addr, 1, type), buffer_of(result_addr, 1, type), type.buffer(nullptr, 1),
-            found, buffer_of(compare_addr, 1, type).data()},
+            found, expected.data(), expected.kind()},
            nullptr);
 }
 

@@ -7,9 +7,11 @@
 namespace verbatim::api {
 namespace {
 
+using datatype::Buffer;
+
 /// Takes the next `bytes` bytes of a packed buffer, and moves `position` past them.
 template <class Byte, class Count>
-std::span<Byte> advance(Byte* buffer, Count capacity, Count* position, std::size_t bytes, const char* name) {
+Buffer advance(Byte* buffer, Count capacity, Count* position, std::size_t bytes, const char* name) {
   const Count start = at(position, "position");
   if (start < 0 || start > capacity) [[unlikely]]
     fail(MPI_ERR_ARG, "position is ", start, ", but the size of ", name, " is ", capacity);
@@ -17,7 +19,7 @@ std::span<Byte> advance(Byte* buffer, Count capacity, Count* position, std::size
     fail(MPI_ERR_TRUNCATE, "the data take ", bytes, " bytes, but ", name, " has ", capacity - start, " left");
   }
   if (bytes == 0) return {};
-  const std::span taken(&at(buffer, name) + start, bytes);
+  const Buffer taken = bytes_at(&at(buffer, name) + start, bytes);
   *position += static_cast<Count>(bytes);
   return taken;
 }
@@ -27,7 +29,9 @@ void pack(const void* inbuf, Count incount, MPI_Datatype datatype, void* outbuf,
           MPI_Comm comm) {
   communicator_of(comm);
   const datatype::Buffer data = buffer_of(inbuf, incount, committed_type(datatype), "incount");
-  data.pack(0, advance(static_cast<std::byte*>(outbuf), outsize, position, data.size(), "outbuf"));
+  const Buffer packed = advance(static_cast<std::byte*>(outbuf), outsize, position, data.size(), "outbuf");
+  with_device(
+      [&] { packed.is_on_device() ? datatype::copy(data, packed) : data.pack(0, {packed.data(), packed.size()}); });
 }
 
 template <class Count>
@@ -35,7 +39,9 @@ void unpack(const void* inbuf, Count insize, Count* position, void* outbuf, Coun
             MPI_Comm comm) {
   communicator_of(comm);
   const datatype::Buffer data = buffer_of(outbuf, outcount, committed_type(datatype), "outcount");
-  data.unpack(0, advance(static_cast<const std::byte*>(inbuf), insize, position, data.size(), "inbuf"));
+  const Buffer packed = advance(static_cast<const std::byte*>(inbuf), insize, position, data.size(), "inbuf");
+  with_device(
+      [&] { packed.is_on_device() ? datatype::copy(packed, data) : data.unpack(0, {packed.data(), packed.size()}); });
 }
 
 void pack_size(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, auto* size) {
@@ -54,22 +60,55 @@ std::size_t external_size(const char* datarep, MPI_Count count, const Datatype& 
   return checked_count(count, type, count_name) * type.tree->external_size();
 }
 
+/// The processor converts the numbers, so a buffer on a GPU has a twin on the host.
+class HostTwin {
+ public:
+  explicit HostTwin(const Buffer& buffer) : original_(buffer), twin_(buffer) {
+    if (!buffer.is_on_device()) return;
+    const datatype::Range range = buffer.footprint();
+    memory_ = with_memory_for("a copy on the host",
+                              [&] { return std::make_unique_for_overwrite<std::byte[]>(range.length); });
+    twin_ = buffer.moved_to(buffer.base() - range.address + reinterpret_cast<std::uintptr_t>(memory_.get()),
+                            datatype::MemoryKind::host);
+  }
+
+  std::byte* data() const { return twin_.data(); }
+  std::uintptr_t address_for(const void* original) const {
+    return reinterpret_cast<std::uintptr_t>(original) + twin_.base() - original_.base();
+  }
+  void fetch() const {
+    if (memory_) with_device([&] { datatype::copy(original_, twin_); });
+  }
+  void store() const {
+    if (memory_) with_device([&] { datatype::copy(twin_, original_); });
+  }
+
+ private:
+  Buffer original_;
+  Buffer twin_;
+  protocols::Bytes memory_;
+};
+
 void pack_external(const char* datarep, const void* inbuf, MPI_Count incount, MPI_Datatype datatype, void* outbuf,
                    MPI_Count outsize, MPI_Count* position) {
   const Datatype& type = committed_type(datatype);
-  buffer_of(inbuf, incount, type, "incount");
+  const HostTwin data(buffer_of(inbuf, incount, type, "incount"));
   const std::size_t bytes = external_size(datarep, incount, type, "incount");
-  const std::span packed = advance(static_cast<std::byte*>(outbuf), outsize, position, bytes, "outbuf");
-  datatype::pack_external(*type.tree, reinterpret_cast<std::uintptr_t>(inbuf), incount, packed.data());
+  const HostTwin packed(advance(static_cast<std::byte*>(outbuf), outsize, position, bytes, "outbuf"));
+  data.fetch();
+  datatype::pack_external(*type.tree, data.address_for(inbuf), incount, packed.data());
+  packed.store();
 }
 
 void unpack_external(const char* datarep, const void* inbuf, MPI_Count insize, MPI_Count* position, void* outbuf,
                      MPI_Count outcount, MPI_Datatype datatype) {
   const Datatype& type = committed_type(datatype);
-  buffer_of(outbuf, outcount, type, "outcount");
+  const HostTwin data(buffer_of(outbuf, outcount, type, "outcount"));
   const std::size_t bytes = external_size(datarep, outcount, type, "outcount");
-  const std::span packed = advance(static_cast<const std::byte*>(inbuf), insize, position, bytes, "inbuf");
-  datatype::unpack_external(*type.tree, reinterpret_cast<std::uintptr_t>(outbuf), outcount, packed.data());
+  const HostTwin packed(advance(static_cast<const std::byte*>(inbuf), insize, position, bytes, "inbuf"));
+  packed.fetch();
+  datatype::unpack_external(*type.tree, data.address_for(outbuf), outcount, packed.data());
+  data.store();
 }
 
 void pack_external_size(const char* datarep, MPI_Count incount, MPI_Datatype datatype, MPI_Count* size) {

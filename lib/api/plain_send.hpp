@@ -4,14 +4,14 @@
 
 #include <cstdint>
 
-#include "lib/api/entry.hpp"
+#include "lib/api/arguments.hpp"
 
 namespace verbatim::api {
 
 [[gnu::always_inline]] inline bool try_plain_send_locked(const void* buf, int count, MPI_Datatype datatype, int dest,
                                                          int tag, MPI_Comm comm) noexcept {
   const std::size_t size = process().plain_size_of(datatype);
-  if (size == 0 || tag < 0) return false;
+  if (!is_plain(size) || tag < 0) return false;
   const auto* communicator = process().handles.find<objects::Communicator>(comm);
   if (!communicator) return false;
   const objects::Team team = communicator->targets(objects::Space::point_to_point);

@@ -18,8 +18,15 @@ const Datatype& set_reduction(const Collective& call, MPI_Datatype datatype, MPI
 const void* input_of(const Collective& call, const Datatype& type, const void* sendbuf, MPI_Count sendcount,
                      void* recvbuf, MPI_Count recvcount) {
   const Buffer received = buffer_of(recvbuf, recvcount, type);
-  if (call.is_in_place(sendbuf)) return recvbuf;
-  check_apart(buffer_of(sendbuf, sendcount, type), received);
+  call.schedule.note_operand(received);
+  if (call.is_in_place(sendbuf)) {
+    // In place, a rank's input may be there although it gets nothing.
+    if (recvcount == 0 && recvbuf) call.schedule.note_operand(buffer_of(recvbuf, sendcount, type));
+    return recvbuf;
+  }
+  const Buffer sent = buffer_of(sendbuf, sendcount, type);
+  call.schedule.note_operand(sent);
+  check_apart(sent, received);
   return sendbuf;
 }
 
@@ -31,7 +38,7 @@ void reduce(const Collective& call, const void* sendbuf, void* recvbuf, MPI_Coun
   if (is_root && has_own_block) {
     sendbuf = input_of(call, type, sendbuf, count, recvbuf, count);
   } else {
-    buffer_of(is_root ? recvbuf : sendbuf, count, type);
+    call.schedule.note_operand(buffer_of(is_root ? recvbuf : sendbuf, count, type));
   }
   call.dispatch([&](const auto& ranks) { collectives::reduce(call.schedule, ranks, sendbuf, recvbuf, count, root); });
 }
@@ -82,7 +89,7 @@ void reduce_local(const void* inbuf, void* inoutbuf, MPI_Count count, MPI_Dataty
   const Datatype& type = committed_type(datatype);
   const objects::Reduction reduction(lookup<Op>(op, "op"), type);
   check_apart(buffer_of(inbuf, count, type), buffer_of(inoutbuf, count, type));
-  if (count > 0) reduction.combine(inbuf, inoutbuf, inoutbuf, count);
+  if (count > 0) with_device([&] { reduction.combine(inbuf, inoutbuf, inoutbuf, count); });
 }
 
 template <auto Op::* field>

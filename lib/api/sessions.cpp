@@ -29,21 +29,12 @@ int thread_level_in(const objects::Hints& hints) {
        "\", and must be MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE");
 }
 
-/// A kind that is asked for and supported must come back as it was spelt.
-std::string memory_kinds_for(const objects::Hints& hints) {
-  constexpr std::string_view restricted = "mpi:alloc_mem";
-  const std::string* wanted = hints.get("mpi_memory_alloc_kinds");
-  if (wanted && std::ranges::count(system::split(*wanted, ','), restricted) > 0)
-    return objects::text_of(memory_kinds, ",", restricted);
-  return std::string(memory_kinds);
-}
-
 void init_session(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* handle) {
   const auto session = objects::make<Session>(errhandler_for(Session::kind, errhandler));
   on_behalf_of(*session, [&] {
     at(handle, "session") = MPI_SESSION_NULL;
     session->thread_level = thread_level_in(hints_of(info));
-    session->memory_kinds = memory_kinds_for(hints_of(info));
+    session->memory_kinds = memory_kinds(hints_of(info).get("mpi_memory_alloc_kinds"));
     process().open_session(session->thread_level);
     *handle = process().handles.give(*session);
   });

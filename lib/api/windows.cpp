@@ -61,7 +61,7 @@ void* make_window(runtime::WindowShape shape, MPI_Info info, MPI_Comm comm, MPI_
   if (shape.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is ", shape.unit, ", and must be at least 1");
   objects::Hints hints;
   update_window_hints(hints, hints_of(info));
-  hints.set("mpi_memory_alloc_kinds", parent.session ? parent.session->memory_kinds : memory_kinds);
+  hints.set("mpi_memory_alloc_kinds", parent.session ? parent.session->memory_kinds : memory_kinds());
   if (shape.flavor == MPI_WIN_FLAVOR_ALLOCATE || shape.flavor == MPI_WIN_FLAVOR_SHARED) {
     // A page of its own lies near the rank that touches it first.
     const bool is_contiguous = shape.flavor == MPI_WIN_FLAVOR_SHARED && *hints.get(spreads_memory) == "false";
@@ -77,7 +77,9 @@ void* make_window(runtime::WindowShape shape, MPI_Info info, MPI_Comm comm, MPI_
 
 void create_window(void* base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
   if (!base && size > 0) fail(MPI_ERR_BASE, "base is a null pointer, but size is not 0");
-  make_window({MPI_WIN_FLAVOR_CREATE, base, size, disp_unit}, info, comm, win);
+  const datatype::MemoryKind kind = bytes_at(base, std::max<MPI_Aint>(size, 0)).kind();
+  make_window({.flavor = MPI_WIN_FLAVOR_CREATE, .base = base, .size = size, .unit = disp_unit, .kind = kind}, info,
+              comm, win);
 }
 
 template <int flavor>
@@ -94,6 +96,7 @@ void free_window(MPI_Win* win) {
   on_window(at(win, "win"), [&] {
     auto& window = lookup_to_free<Window>(win, "win");
     window.protocol().epochs.check_closed();
+    if (window.kernel_window) fail(MPI_ERR_RMA_SYNC, "win has a handle for kernels; call MPIX_Kernel_win_free first");
     window.attributes.clear(window);
     window.close();
     objects::Handles::take_back(window);
@@ -114,7 +117,8 @@ void attach_memory(MPI_Win win, void* base, MPI_Aint size) {
   rma::Attachments& attachments = attachments_of(win);
   if (size < 0) fail(MPI_ERR_SIZE, "size is ", size, ", and must not be negative");
   if (!base && size > 0) fail(MPI_ERR_BASE, "base is a null pointer, but size is not 0");
-  attachments.attach({reinterpret_cast<std::uintptr_t>(base), static_cast<std::size_t>(size)});
+  const datatype::Buffer memory = bytes_at(base, size);
+  attachments.attach(memory.footprint(), memory.kind());
 }
 
 void detach_memory(MPI_Win win, const void* base) {
@@ -129,10 +133,12 @@ void shared_query(MPI_Win win, int rank, MPI_Aint* size, auto* disp_unit, void* 
   if (rank == MPI_PROC_NULL) rank = protocol.first_rank_with_memory();
   check_rank(rank, window.communicator().size(), "rank");
   const rma::Target& target = protocol.target(rank);
-  at(size, "size") = target.is_mapped ? static_cast<MPI_Aint>(target.memory.length) : 0;
+  const bool is_addressable =
+      target.is_mapped && (target.mapped_kind == datatype::MemoryKind::host || rank == protocol.rank);
+  at(size, "size") = is_addressable ? static_cast<MPI_Aint>(target.memory.length) : 0;
   store_count(disp_unit, static_cast<MPI_Count>(target.card.unit), "disp_unit");
   // In a contiguous window even an empty segment has a place.
-  const bool has_place = target.is_mapped && (*size > 0 || *window.hints.get(spreads_memory) == "false");
+  const bool has_place = is_addressable && (*size > 0 || *window.hints.get(spreads_memory) == "false");
   at(static_cast<void**>(baseptr), "baseptr") = has_place ? reinterpret_cast<void*>(target.memory.address) : nullptr;
 }
 

@@ -1,5 +1,5 @@
 add_library(verbatim_collectives STATIC
-  algorithms.cpp between_groups.cpp schedule.cpp selection.cpp
+  algorithms.cpp between_groups.cpp devices.cpp schedule.cpp selection.cpp
   aggregated/allreduce.cpp aggregated/client.cpp aggregated/encoding.cpp
   flat/allgather.cpp flat/allreduce.cpp flat/alltoall.cpp flat/alltoall_bruck.cpp flat/barrier.cpp flat/broadcast.cpp
   flat/gather_scatter.cpp flat/neighbourhood.cpp flat/reduce.cpp flat/scan.cpp

@@ -1,6 +1,7 @@
 #include "lib/collectives/algorithms.hpp"
 
 #include "lib/collectives/aggregated/allreduce.hpp"
+#include "lib/collectives/devices.hpp"
 #include "lib/collectives/flat/algorithms.hpp"
 #include "lib/collectives/hierarchy/algorithms.hpp"
 #include "lib/collectives/host/algorithms.hpp"
@@ -48,6 +49,11 @@ void barrier(Schedule& schedule, const Team& team) {
 }
 
 void broadcast(Schedule& schedule, const Team& team, const Buffer& buffer, int root) {
+  // Two ranks send it whole in any case.
+  if (needs_vote(team, buffer.size()) && team.size() > 2) [[unlikely]] {
+    return write_after_vote(schedule, team, buffer.is_on_device(),
+                            [=](Schedule& steps, const Team& ranks) { broadcast(steps, ranks, buffer, root); });
+  }
   switch (select(Collective::bcast, team, buffer.size(), always)) {
     case Algorithm::shared: return host::broadcast(schedule, team, buffer, root);
     case Algorithm::by_host: return by_host::broadcast(schedule, team, buffer, root);
@@ -72,7 +78,12 @@ void scatter(Schedule& schedule, const Team& team, const Blocks& all, const std:
 }
 
 void allgather(Schedule& schedule, const Team& team, const std::optional<Buffer>& own, const Blocks& all) {
-  switch (select(Collective::allgather, team, all.total(team.size()), always)) {
+  const std::size_t total = all.total(team.size());
+  if (needs_vote(team, total) && team.size() > 2) [[unlikely]] {
+    return write_after_vote(schedule, team, all.is_on_device(),
+                            [=](Schedule& steps, const Team& ranks) { allgather(steps, ranks, own, all); });
+  }
+  switch (select(Collective::allgather, team, total, always)) {
     case Algorithm::shared: return host::allgather(schedule, team, own, all);
     case Algorithm::by_host: return by_host::allgather(schedule, team, own, all);
     case Algorithm::by_host_rounds: return by_host::allgather_in_rounds(schedule, team, own, all);
@@ -84,6 +95,10 @@ void allgather(Schedule& schedule, const Team& team, const std::optional<Buffer>
 void alltoall(Schedule& schedule, const Team& team, const std::optional<Blocks>& outgoing, const Blocks& incoming) {
   const Blocks& source = outgoing ? *outgoing : incoming;
   const std::size_t block = incoming[0].size();
+  if (needs_vote(team, block * team.size()) && incoming.is_regular() && team.size() > 2) [[unlikely]] {
+    return write_after_vote(schedule, team, source.is_on_device() || incoming.is_on_device(),
+                            [=](Schedule& steps, const Team& ranks) { alltoall(steps, ranks, outgoing, incoming); });
+  }
   const auto is_legal = [&](Algorithm algorithm) {
     if (algorithm == Algorithm::direct) return true;
     return incoming.is_regular() && block > 0 && (algorithm == Algorithm::shared || source[0].size() == block);
@@ -100,6 +115,11 @@ void alltoall(Schedule& schedule, const Team& team, const std::optional<Blocks>&
 void reduce(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count, int root) {
   const std::size_t element_size = schedule.reduction().type().size;
   if (count * element_size == 0) return;
+  if (needs_vote(team, count * element_size)) [[unlikely]] {
+    return write_after_vote(schedule, team, schedule.has_device_operand(), [=](Schedule& steps, const Team& ranks) {
+      reduce(steps, ranks, input, output, count, root);
+    });
+  }
   const auto call = [&] { return Reducing{input, output, Runs(count, element_size, team.size()), root}; };
   switch (const Algorithm algorithm = select_reduction(Collective::reduce, schedule, team, count, root)) {
     case Algorithm::binomial: return flat::reduce_up_tree(schedule, team, input, output, count, root);
@@ -114,6 +134,10 @@ void allreduce(Schedule& schedule, const Team& team, const void* input, void* ou
   const std::size_t element_size = schedule.reduction().type().size;
   if (count * element_size == 0) return;
   if (team.size() == 1) return reduce(schedule, team, input, output, count, 0);
+  if (needs_vote(team, count * element_size)) [[unlikely]] {
+    return write_after_vote(schedule, team, schedule.has_device_operand(),
+                            [=](Schedule& steps, const Team& ranks) { allreduce(steps, ranks, input, output, count); });
+  }
   const auto call = [&](int root) { return Reducing{input, output, Runs(count, element_size, team.size()), root}; };
   switch (const Algorithm algorithm = select_reduction(Collective::allreduce, schedule, team, count, to_all)) {
     case Algorithm::aggregated: return aggregated::allreduce(schedule, team, input, output, count);
@@ -132,6 +156,12 @@ void reduce_scatter(Schedule& schedule, const Team& team, const void* input, voi
   Reducing call{input, output, Runs(counts), to_owners};
   if (call.runs.count() * schedule.reduction().type().size == 0) return;
   if (team.size() == 1) return reduce(schedule, team, input, output, counts[0], 0);
+  if (needs_vote(team, call.runs.count() * schedule.reduction().type().size)) [[unlikely]] {
+    return write_after_vote(schedule, team, schedule.has_device_operand(),
+                            [=, kept = std::vector(counts.begin(), counts.end())](Schedule& steps, const Team& ranks) {
+                              reduce_scatter(steps, ranks, input, output, kept);
+                            });
+  }
   switch (const Algorithm algorithm =
               select_reduction(Collective::reduce_scatter, schedule, team, call.runs.count(), to_owners)) {
     case Algorithm::binomial: return flat::reduce_up_hypercube(schedule, team, call);

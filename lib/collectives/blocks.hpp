@@ -26,8 +26,11 @@ class Blocks {
   }
 
   bool is_regular() const { return is_regular_; }
-  /// Whether each block's bytes follow those of the last.
-  bool is_packed() const { return is_strided_ && first_.is_contiguous() && std::cmp_equal(stride_, first_.size()); }
+  /// Whether each block's bytes follow those of the last, on the host.
+  bool is_packed() const { return is_strided_ && first_.is_host_array() && std::cmp_equal(stride_, first_.size()); }
+  bool is_on_device() const {
+    return first_.is_on_device() || std::ranges::any_of(listed_, &datatype::Buffer::is_on_device);
+  }
   std::size_t total(int ranks) const {
     if (is_strided_) return first_.size() * ranks;
     std::size_t bytes = 0;
@@ -37,8 +40,7 @@ class Blocks {
 
   datatype::Buffer operator[](int rank) const {
     if (!is_strided_) return listed_[rank];
-    return {first_.base() + static_cast<std::uintptr_t>(rank * stride_), first_.layout(), first_.offset(),
-            first_.size()};
+    return first_.moved_to(first_.base() + static_cast<std::uintptr_t>(rank * stride_), first_.kind());
   }
 
  private:

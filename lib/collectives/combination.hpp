@@ -38,8 +38,8 @@ class Combination final : public protocols::Sink {
     constexpr std::size_t widest_vector = 64;
     const std::size_t element_size = reduction_->type().size;
     if (at != bytes_done_ || data.size() % widest_vector != 0 || data.size() % element_size != 0) return false;
-    reduction_->combine(is_left_arriving_ ? data.data() : left_ + at, is_left_arriving_ ? right_ + at : data.data(),
-                        out_ + at, data.size() / element_size);
+    reduction_->combine_on_host(is_left_arriving_ ? data.data() : left_ + at,
+                                is_left_arriving_ ? right_ + at : data.data(), out_ + at, data.size() / element_size);
     bytes_done_ += data.size();
     return true;
   }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "lib/cuda/memory.hpp"
+
 namespace verbatim::collectives {
 
 Schedule& Subschedule::begin(const Schedule& parent) {
@@ -11,6 +13,7 @@ Schedule& Subschedule::begin(const Schedule& parent) {
   schedule_->tag_ = parent.tag_;
   schedule_->waiter_ = parent.waiter_;
   schedule_->reduction_ = parent.reduction_;
+  schedule_->device_operand_ = parent.device_operand_;
   schedule_->bytes_written_ = parent.bytes_written_;
   schedule_->rewind();
   is_running_ = true;
@@ -29,6 +32,7 @@ bool Subschedule::advance(Schedule& parent, protocols::Engine& engine) {
 void Schedule::clear() {
   queue_ = nullptr;
   reduction_.reset();
+  device_operand_ = {};
   sends_ahead_through_ = nullptr;
   waiter_ = nullptr;
   steps_.clear();
@@ -60,7 +64,8 @@ Schedule::Ticket Schedule::exchange(const objects::Team& team, int to, const Buf
 
 void Schedule::combine(const void* left, const void* right, void* out, std::size_t count, Ticket arrival) {
   const bool needs_detour = out == left && !reduction_->can_overwrite_left();
-  if (arrival != no_ticket && reduction_->is_plain()) steps_[arrival].operand = combinations_.size();
+  if (arrival != no_ticket && reduction_->is_plain() && !has_device_operand())
+    steps_[arrival].operand = combinations_.size();
   add(Action::combine, {}, {}, combinations_.size());
   combinations_.emplace_back(*reduction_, left, right, needs_detour ? const_cast<void*>(right) : out, count);
   if (needs_detour) copy(elements(right, 0, count), elements(out, 0, count));
@@ -89,7 +94,23 @@ Buffer Schedule::scratch(std::size_t size) {
 
 void* Schedule::scratch_elements(std::size_t count) {
   const auto [start, size] = reduction_->room_for(count);
-  return reinterpret_cast<void*>(scratch(size).base() - start);
+  void* on_device = has_device_operand() ? scratch_on_device(size) : nullptr;
+  return reinterpret_cast<void*>((on_device ? reinterpret_cast<std::uintptr_t>(on_device) : scratch(size).base()) -
+                                 start);
+}
+
+/// Null if the GPU has no room, or if making room could wait for a kernel that waits for this rank. Memory of the
+/// host's then serves, more slowly.
+void* Schedule::scratch_on_device(std::size_t size) {
+  try {
+    const cuda::Block block = cuda::memory().use(device_operand_, [&](cuda::Device& device) {
+      return device.has_spare(size) || !cuda::memory().kernels_may_wait() ? device.allocate(size) : cuda::Block{};
+    });
+    kept_.push_back(std::const_pointer_cast<void>(block.owner));
+    return block.buffer.data();
+  } catch (const datatype::DeviceError&) {
+    return nullptr;
+  }
 }
 
 std::size_t Schedule::scratch_size() const {
@@ -142,7 +163,7 @@ Operation& Schedule::Stock<Operation>::take() {
       const Buffer& from = step.buffer;
       const std::size_t size = std::min(from.size(), to.size());
       *bytes_written_ += size;
-      if (from.is_contiguous() && to.is_contiguous()) {
+      if (from.is_host_array() && to.is_host_array()) {
         datatype::copy_bytes(to.data(), from.data(), size);
       } else {
         datatype::copy(from.slice(0, size), to);
@@ -189,6 +210,9 @@ void Schedule::pass_turn() {
 bool Schedule::retire(Step& step) {
   if (!step.started) return true;
   if (!step.started->done) return false;
+  // Other ranks are waiting for the data, or would get wrong data from this one.
+  if (step.started->has_failed) [[unlikely]]
+    throw datatype::DeviceError(datatype::device_memory().last_failure());
   if (step.action == Action::send) {
     sends_.idle.push_back(static_cast<protocols::Send*>(step.started));
   } else {

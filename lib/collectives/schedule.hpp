@@ -11,6 +11,7 @@
 
 #include "lib/collectives/combination.hpp"
 #include "lib/collectives/team.hpp"
+#include "lib/objects/device_buffers.hpp"
 #include "lib/objects/op.hpp"
 #include "protocols/tagged/engine.hpp"
 
@@ -90,14 +91,16 @@ class Schedule : public protocols::Link<Schedule> {
   void branch(std::function<void(Schedule&)> write);
   void join() { add(Action::join, {}, {}); }
   bool has_running_branch() const { return branch_.is_running(); }
-  /// For the stage that is running.
+  /// For the stage that is running. The steps after it are left out of this run.
+  void skip_the_rest() { next_step_ = steps_.size() - 1; }
+  /// Likewise.
   Subschedule& stage_steps() { return stage_steps_; }
 
   void set_reduction(const objects::Reduction& reduction) { reduction_ = reduction; }
   const objects::Reduction& reduction() const { return *reduction_; }
   /// `count` elements of the reduction's type, from element `first` of the array at `address`.
   Buffer elements(const void* address, std::size_t first, std::size_t count) const {
-    return reduction_->type().buffer(element(address, first), count);
+    return objects::located(reduction_->type().buffer(element(address, first), count));
   }
   void* element(const void* address, std::size_t index) const {
     return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + index * reduction_->type().extent);
@@ -105,6 +108,12 @@ class Schedule : public protocols::Link<Schedule> {
 
   /// Memory that lasts until `clear`.
   Buffer scratch(std::size_t size);
+  /// The reduction's operands are in this buffer. If a GPU can reduce them, its scratch arrays go there too.
+  void note_operand(const Buffer& operand) {
+    if (operand.is_on_device() && reduction_->is_predefined()) [[unlikely]]
+      device_operand_ = operand;
+  }
+  bool has_device_operand() const { return device_operand_.is_on_device(); }
   /// Likewise, as an array of the reduction's type.
   void* scratch_elements(std::size_t count);
   std::size_t scratch_size() const;
@@ -166,6 +175,7 @@ class Schedule : public protocols::Link<Schedule> {
   }
   bool try_send_ahead(const objects::Team& team, int to, const Buffer& buffer);
   bool take(Step& step, protocols::Engine& engine);
+  void* scratch_on_device(std::size_t size);
   bool retire(Step& step);
   bool retire_all();
   bool has_turn();
@@ -182,6 +192,7 @@ class Schedule : public protocols::Link<Schedule> {
   std::vector<std::function<void(Schedule&)>> branches_;
   std::vector<std::shared_ptr<void>> kept_;
   std::optional<objects::Reduction> reduction_;
+  Buffer device_operand_;
   std::vector<objects::Ref<objects::Object>> held_;
   std::vector<Scratch> scratch_;
   protocols::BlockCache spare_scratch_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "lib/objects/team.hpp"
 #include "lib/system/algorithm_names.hpp"
 
@@ -30,6 +32,14 @@ struct Team : objects::Team {
   host::Sequence* sequence = nullptr;
   /// The way to an aggregator, if there is one.
   aggregated::Client* aggregator = nullptr;
+  /// The same on all ranks: whether a vote is worth it, and whether it has found a buffer on a GPU.
+  bool may_have_devices = false;
+  bool has_devices = false;
+
+  /// How much to move and reduce at a time. On a host that stays in the cache, and a GPU needs far more to be busy.
+  std::size_t segment_bytes(std::size_t on_hosts) const {
+    return has_devices ? std::max<std::size_t>(on_hosts, 32 << 20) : on_hosts;
+  }
 };
 
 }  // namespace verbatim::collectives

@@ -14,8 +14,9 @@
 #include "lib/objects/topology.hpp"
 
 namespace verbatim::runtime {
+struct Streams;
 struct Teams;
-}
+}  // namespace verbatim::runtime
 
 namespace verbatim::objects {
 
@@ -68,7 +69,8 @@ class Communicator : public Object {
   Hints hints;
   std::string name;
   std::shared_ptr<const Topology> topology;
-  std::shared_ptr<runtime::Teams> teams;  ///< For collectives. Made when first needed.
+  std::shared_ptr<runtime::Teams> teams;      ///< For collectives. Made when first needed.
+  std::shared_ptr<runtime::Streams> streams;  ///< Null unless `MPIX_Stream_comm_create` or its like made it.
   Ref<Session> session;
 
  private:

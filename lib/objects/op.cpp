@@ -26,7 +26,7 @@ Reduction::Reduction(const Op& op, const Datatype& type) : op_(&op), type_(&type
   }
 }
 
-void Reduction::combine(const void* left, const void* right, void* out, std::size_t count) const {
+void Reduction::combine_on_host(const void* left, const void* right, void* out, std::size_t count) const {
   if (kernel_ && type_ == type_->element) {
     return kernel_(static_cast<const std::byte*>(left), static_cast<const std::byte*>(right),
                    static_cast<std::byte*>(out), count);
@@ -64,7 +64,7 @@ void Reduction::combine_packed(const std::byte* left, const std::byte* right, st
   };
   protocols::Bytes first = spare.take(room.size), second = spare.take(room.size);
   void* result = unpacked(right, second);
-  combine(unpacked(left, first), result, result, count);
+  combine_on_host(unpacked(left, first), result, result, count);
   type_->buffer(result, count).pack(0, {out, size});
   spare.give_back(std::move(first), room.size);
   spare.give_back(std::move(second), room.size);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "include/mpi.h"
+#include "lib/cuda/detection.hpp"
 #include "lib/objects/datatype.hpp"
 #include "lib/objects/object.hpp"
 #include "protocols/worker/pool.hpp"
@@ -16,6 +17,9 @@ using ReductionKernel = void (*)(const std::byte* left, const std::byte* right, 
 
 /// Null if the standard does not define the operator on that type.
 ReductionKernel find_reduction_kernel(MPI_Op predefined, Scalar scalar);
+
+/// For an operator that has such a kernel. It is `none` if a GPU cannot do it.
+datatype::DeviceOperator find_device_operator(MPI_Op predefined, Scalar scalar);
 
 struct Op : Object {
   using Handle = MPI_Op;
@@ -46,8 +50,12 @@ class Reduction {
   bool is_plain() const { return kernel_ && type_ == type_->element && std::cmp_equal(type_->size, type_->extent); }
 
   /// Sets out[i] = left[i] op right[i] for `count` elements. `out` may be `right`.
-  void combine(const void* left, const void* right, void* out, std::size_t count) const;
-  /// Likewise for `size` bytes of packed elements. `out` may be either operand.
+  void combine(const void* left, const void* right, void* out, std::size_t count) const {
+    if (!cuda::is_in_use() || !try_combine_on_device(left, right, out, count)) [[likely]]
+      combine_on_host(left, right, out, count);
+  }
+  void combine_on_host(const void* left, const void* right, void* out, std::size_t count) const;
+  /// Likewise for `size` bytes of packed elements on the host. `out` may be either operand.
   void combine_packed(const std::byte* left, const std::byte* right, std::byte* out, std::size_t size,
                       protocols::BlockCache& spare) const;
 
@@ -59,6 +67,8 @@ class Reduction {
   Room room_for(std::size_t count) const;
 
  private:
+  /// Returns false if all three are on the host.
+  bool try_combine_on_device(const void* left, const void* right, void* out, std::size_t count) const;
   void combine_through_arrays(const void* left, const void* right, void* out, std::size_t count) const;
 
   const Op* op_;

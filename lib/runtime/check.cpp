@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "datatype/device_memory.hpp"
 #include "lib/objects/error.hpp"
 #include "lib/system/errors.hpp"
 #include "lib/system/launcher.hpp"
@@ -23,16 +24,16 @@ constexpr std::size_t most_printed = 20;
 std::uint64_t checksum_of(const Buffer& buffer) {
   constexpr std::uint64_t odd_multiplier = 0x9e3779b97f4a7c15;
   std::array<char, 8192> stage;
+  const auto pipeline = buffer.is_on_device() ? datatype::device_memory().open_pipeline(buffer) : nullptr;
   std::uint64_t sum = 0;
   for (std::size_t at = 0; at < buffer.size(); at += stage.size()) {
     const std::size_t length = std::min(stage.size(), buffer.size() - at);
-    buffer.pack(at, std::as_writable_bytes(std::span(stage).first(length)));
+    const auto packed = std::as_writable_bytes(std::span(stage).first(length));
+    pipeline ? pipeline->pack(at, packed) : buffer.pack(at, packed);
     sum = sum * odd_multiplier + std::hash<std::string_view>{}({stage.data(), length});
   }
   return sum;
 }
-
-std::uintptr_t end_of(Range range) { return range.address + range.length; }
 
 std::vector<Range> sorted_blocks(const Buffer& buffer) {
   std::vector<Range> blocks;
@@ -87,7 +88,8 @@ void Check::on_receive(const protocols::Receive& receive) {
 
 void Check::on_received(const protocols::Receive& receive) {
   forget(receive);
-  if (receive.is_truncated() || checksum_of(receive.buffer.slice(0, receive.message.size)) == receive.checksum) return;
+  if (receive.is_truncated() || receive.has_failed) return;
+  if (checksum_of(receive.buffer.slice(0, receive.message.size)) == receive.checksum) return;
   report(text_of("the data differs from what was sent, in ", naming_.describe(receive, Side::receiver),
                  "; look for a write to its buffer, or to the sender's, while the message was in flight"));
 }

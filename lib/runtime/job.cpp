@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "lib/cuda/detection.hpp"
+#include "lib/cuda/memory.hpp"
 #include "lib/objects/error.hpp"
 #include "lib/runtime/aggregation.hpp"
 #include "lib/runtime/check.hpp"
+#include "lib/runtime/gpu/proxy.hpp"
 #include "lib/runtime/teams.hpp"
 #include "lib/runtime/timeline.hpp"
 #include "lib/system/clock.hpp"
+#include "lib/system/errors.hpp"
 #include "lib/system/host_memory.hpp"
 #include "lib/system/text.hpp"
 
@@ -46,16 +50,6 @@ void check_agreement(const std::string& own, const std::string& of_rank_0) {
                                    prefix, *here, " and ", prefix, *there, "); give all ranks the same value"));
 }
 
-/// The settings travel with the first exchange, which gives the ranks of each host their memory.
-std::optional<system::HostMemory> meet_the_other_ranks(const system::Settings& settings, system::Launcher& launcher) {
-  if (launcher.size() == 1) return std::nullopt;
-  const std::string agreed = shared_settings(settings);
-  if (launcher.rank() == 0) launcher.publish("settings", agreed);
-  system::HostMemory host(launcher);
-  if (launcher.rank() != 0) check_agreement(agreed, launcher.fetch(0, "settings"));
-  return host;
-}
-
 protocols::WorkerOptions worker_options(const system::Settings& settings, std::size_t ranks, const Fabric& fabric) {
   return {.transports = fabric.transports(),
           .transport_for = [&](protocols::PeerId peer) -> protocols::Transport& { return fabric.transport_for(peer); },
@@ -77,13 +71,33 @@ protocols::EngineOptions engine_options(const system::Settings& settings, Check*
 
 }  // namespace
 
+struct Job::Meeting {
+  std::optional<system::HostMemory> host;
+  bool may_have_devices = false;
+};
+
+/// Rank 0's word travels with the first exchange, which gives the ranks of each host their memory.
+Job::Meeting Job::meet_the_other_ranks(const system::Settings& settings, system::Launcher& launcher) {
+  cuda::memory().allows_ipc = settings.cuda.ipc;
+  std::string word = text_of(cuda::may_come_into_use() ? "G" : "-", shared_settings(settings));
+  if (launcher.size() == 1) return {};
+  if (launcher.rank() == 0) launcher.publish("settings", word);
+  Meeting meeting{std::optional<system::HostMemory>(std::in_place, launcher)};
+  if (launcher.rank() != 0) {
+    word = launcher.fetch(0, "settings");
+    check_agreement(shared_settings(settings), word.substr(1));
+  }
+  meeting.may_have_devices = word.starts_with('G');
+  return meeting;
+}
+
 Job::Job(const system::Settings& settings, system::Launcher& launcher, const objects::Handles& handles)
     : Job(settings, launcher, handles, meet_the_other_ranks(settings, launcher)) {}
 
-Job::Job(const system::Settings& settings, system::Launcher& launcher, const objects::Handles& handles,
-         std::optional<system::HostMemory> host)
-    : is_host_crowded(host && host->is_crowded()),
-      fabric(settings, launcher, host),
+Job::Job(const system::Settings& settings, system::Launcher& launcher, const objects::Handles& handles, Meeting meeting)
+    : is_host_crowded(meeting.host && meeting.host->is_crowded()),
+      may_have_devices(meeting.may_have_devices),
+      fabric(settings, launcher, meeting.host),
       check(settings.check ? std::make_unique<Check>(handles, launcher.rank()) : nullptr),
       timeline(settings.trace ? std::make_unique<Timeline>(*settings.trace, handles, launcher) : nullptr),
       directory({.rank = launcher.rank()}, launcher.size(),
@@ -94,9 +108,16 @@ Job::Job(const system::Settings& settings, system::Launcher& launcher, const obj
       barrier(worker, launcher.size()),
       operators(handles),
       windows(transfers, [this](std::uint32_t code) { return operators.find(code); }),
-      arena(open_arena(settings, fabric, host, worker)),
-      aggregator(find_aggregator(settings, worker, handles)) {}
+      arena(open_arena(settings, fabric, meeting.host, worker)),
+      aggregator(find_aggregator(settings, worker, handles)),
+      rank_to_print_(settings.stats ? std::optional(launcher.rank()) : std::nullopt) {}
 
-Job::~Job() = default;
+Job::~Job() {
+  proxy.reset();
+  if (!rank_to_print_ || !cuda::is_in_use()) return;
+  const cuda::Memory::Counters& counted = cuda::memory().counters;
+  system::warn(text_of("rank=", *rank_to_print_, " gpu ipc=", counted.ipc_bytes, " staged=", counted.staged_bytes,
+                       " kernels=", counted.kernels));
+}
 
 }  // namespace verbatim::runtime

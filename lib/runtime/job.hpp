@@ -23,6 +23,7 @@ struct Aggregator;
 namespace verbatim::runtime {
 
 class Check;
+class Proxy;
 class Timeline;
 
 struct Job {
@@ -31,6 +32,8 @@ struct Job {
   ~Job();
 
   const bool is_host_crowded;
+  /// Whether rank 0 has a GPU. All ranks take its word, since their collectives must agree.
+  const bool may_have_devices;
   Fabric fabric;
   std::unique_ptr<Check> check;
   std::unique_ptr<Timeline> timeline;
@@ -45,10 +48,14 @@ struct Job {
   /// Null without shared memory. A communicator that the program never frees may outlive the job.
   std::shared_ptr<collectives::host::Arena> arena;
   std::shared_ptr<collectives::aggregated::Aggregator> aggregator;  ///< Null unless the settings name one.
+  std::unique_ptr<Proxy> proxy;  ///< Null until a kernel or a stream first communicates.
 
  private:
-  Job(const system::Settings& settings, system::Launcher& launcher, const objects::Handles& handles,
-      std::optional<system::HostMemory> host);
+  struct Meeting;
+  static Meeting meet_the_other_ranks(const system::Settings& settings, system::Launcher& launcher);
+  Job(const system::Settings& settings, system::Launcher& launcher, const objects::Handles& handles, Meeting meeting);
+
+  std::optional<int> rank_to_print_;
 };
 
 }  // namespace verbatim::runtime

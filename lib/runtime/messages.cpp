@@ -32,6 +32,7 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode) {
   send.synchronous = mode == SendMode::synchronous;
   process.engine().start(send);
   process.progress.wait_until([&] { return send.done; });
+  check_device(send);
 }
 
 void fail_truncated(const protocols::Receive& receive) {
@@ -52,7 +53,7 @@ SendReceive::SendReceive(Process& process, Endpoint to, const Endpoint& from, bo
   send_.done = try_finish_send_at_once(process, to, SendMode::standard);
   if (!send_.done && replaces) {
     copy_ = to.make_room_for_copy();
-    to.buffer.pack(0, {copy_.get(), to.buffer.size()});
+    objects::with_device([&] { to.buffer.pack(0, {copy_.get(), to.buffer.size()}); });
     to.buffer = {copy_.get(), to.buffer.size()};
   }
   start_receive(process, receive_, from);

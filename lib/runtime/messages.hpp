@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "lib/objects/device_buffers.hpp"
 #include "lib/runtime/check.hpp"
 #include "lib/runtime/endpoint.hpp"
 #include "lib/runtime/process.hpp"
@@ -25,7 +26,7 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
   receive.buffer = from.buffer.slice(0, from.buffer.size());
   if (from.is_null) [[unlikely]] {
     receive.message = message_from_null;
-    receive.cancelled = false;
+    receive.cancelled = receive.has_failed = false;
     receive.complete();
   } else if (matched) {
     process.engine().start(receive, *matched);
@@ -34,6 +35,10 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
   }
 }
 
+inline void check_device(const protocols::Operation& operation) {
+  if (operation.has_failed) [[unlikely]]
+    objects::fail_on_device();
+}
 [[noreturn]] void fail_truncated(const protocols::Receive& receive);
 /// Throws if the message ends inside one of the type's basic elements, which shows that it was sent as another type.
 void check_whole_elements(const protocols::Receive& receive, const objects::Datatype& type);
@@ -42,6 +47,7 @@ void check_whole_elements(const protocols::Receive& receive, const objects::Data
 inline void report(const protocols::Receive& receive, const objects::Ref<objects::Datatype>& held, MPI_Status* status) {
   const protocols::MessageInfo& message = receive.cancelled ? no_message : receive.message;
   fill(status, {message.source_rank, message.tag, std::min(message.size, receive.buffer.size())}, receive.cancelled);
+  check_device(receive);
   if (receive.is_truncated()) [[unlikely]]
     fail_truncated(receive);
   if (held && message.size != receive.buffer.size() && !receive.cancelled) [[unlikely]]
@@ -109,15 +115,16 @@ class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {
     process.engine().start(operation);
   }
   void start(Process& process) override {
-    operation.cancelled = false;
+    operation.cancelled = operation.has_failed = false;
     check_ = nullptr;
     if (!try_finish_send_at_once(process, endpoint_, mode)) begin(process, endpoint_);
   }
   void report(MPI_Status* status) override {
+    fill(status, no_message, operation.cancelled);
+    check_device(operation);
     // The program must leave the buffer alone until now, however early the engine was done with it.
     if (check_) [[unlikely]]
       std::exchange(check_, nullptr)->verify_unchanged(operation);
-    fill(status, no_message, operation.cancelled);
   }
 
   SendMode mode = SendMode::standard;
@@ -151,7 +158,10 @@ class SendReceive final : public Task {
 
   bool advance(Process& /*process*/) override { return has_ended(); }
   bool has_ended() const { return send_.done && receive_.done; }
-  void report(MPI_Status* status) override { runtime::report(receive_, receive_type_, status); }
+  void report(MPI_Status* status) override {
+    runtime::report(receive_, receive_type_, status);
+    check_device(send_);
+  }
 
  private:
   protocols::Send send_;

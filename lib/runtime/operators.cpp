@@ -25,6 +25,7 @@ std::optional<Operator> make_operator(const objects::Datatype& type, MPI_Op op, 
   } else if (op != MPI_NO_OP) {
     made.action = Operator::Action::combine;
     made.kernel = objects::find_reduction_kernel(op, type.scalar);
+    made.on_device = objects::find_device_operator(op, type.scalar);
     made.adds_integers = is_integer && op == MPI_SUM;
     if (!made.kernel) return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "lib/runtime/endpoint.hpp"
@@ -15,6 +16,7 @@ class Partitioned : public Task {
  public:
   void check_free() const override;
   int partitions() const { return partitions_; }
+  const datatype::Buffer& buffer() const { return endpoint_.buffer; }
 
  protected:
   struct SetUp {
@@ -52,6 +54,7 @@ class PartitionedSend final : public Partitioned {
   void mark_ready(Process& process, int partition);
   bool advance(Process& process) override;
   bool is_idle() const override { return done && announcement_.done; }
+  void report(MPI_Status* status) override;
 
  private:
   int rank_;
@@ -70,10 +73,21 @@ class PartitionedReceive final : public Partitioned {
   bool is_idle() const override { return done && announcement_.done; }
   void report(MPI_Status* status) override;
 
+  /// If set, it is told of each partition as that arrives, and with false, as a round starts.
+  std::function<void(int partition, bool has_arrived)> listener;
+
  private:
+  /// One of the sender's partitions.
+  struct Part final : protocols::Receive, protocols::Waiter {
+    void wake() override { whole->on_arrival(*this); }
+    PartitionedReceive* whole = nullptr;
+  };
+  void on_arrival(const Part& part);
+  void tell_listener_of_all(bool have_arrived) const;
+
   int rank_;
   protocols::Receive announcement_;
-  std::vector<protocols::Receive> receives_;
+  std::vector<Part> receives_;
   bool is_posted_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "lib/runtime/send_buffer.hpp"
 
+#include "lib/objects/device_buffers.hpp"
+
 namespace verbatim::runtime {
 
 bool SendBuffer::try_send(Job& job, const Endpoint& to) {
@@ -7,9 +9,11 @@ bool SendBuffer::try_send(Job& job, const Endpoint& to) {
   const bool is_automatic = address_ == MPI_BUFFER_AUTOMATIC;
   if (!is_automatic && size > size_ - used_) return false;
 
-  const std::optional<std::size_t> gap = is_automatic ? std::nullopt : find_gap(size);
+  const std::optional<std::size_t> gap =
+      is_automatic || kind_ != datatype::MemoryKind::host ? std::nullopt : find_gap(size);
   protocols::Bytes heap = gap ? nullptr : to.make_room_for_copy();
   std::byte* packed = gap ? static_cast<std::byte*>(address_) + *gap : heap.get();
+  objects::with_device([&] { to.buffer.pack(0, {packed, size}); });
   if (spares_.empty()) spares_.emplace_back();
   Copy& copy = spares_.front();
   copy.place = spares_.begin();
@@ -22,7 +26,6 @@ bool SendBuffer::try_send(Job& job, const Endpoint& to) {
   copy.size = size;
   copy.heap = std::move(heap);
   used_ += size;
-  to.buffer.pack(0, {packed, size});
   to.prepare(copy.send);
   copy.send.buffer = {packed, size};
   copy.send.waiter = &copy;

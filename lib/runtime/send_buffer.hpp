@@ -18,8 +18,10 @@ namespace verbatim::runtime {
 
 class SendBuffer {
  public:
-  /// With `MPI_BUFFER_AUTOMATIC` as the address, each message gets memory of its own.
-  SendBuffer(void* address, std::size_t size) : address_(address), size_(size) {}
+  /// With `MPI_BUFFER_AUTOMATIC` as the address, each message gets memory of its own. So it does if the buffer is on
+  /// a GPU, which then only sets the limit.
+  SendBuffer(void* address, std::size_t size, datatype::MemoryKind kind)
+      : address_(address), size_(size), kind_(kind) {}
 
   void* address() const { return address_; }
   std::size_t size() const { return size_; }
@@ -52,6 +54,7 @@ class SendBuffer {
 
   void* address_;
   std::size_t size_;
+  datatype::MemoryKind kind_;
   std::size_t used_ = 0;
   std::list<Copy> queued_;  ///< Oldest first, which is their order round the buffer.
   std::list<Copy> on_heap_;

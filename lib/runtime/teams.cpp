@@ -87,6 +87,8 @@ collectives::Team team_for(Process& process, objects::Communicator& communicator
                            collectives::Schedule& schedule) {
   collectives::Team team = team_without_board(process, communicator);
   Teams& teams = *communicator.teams;
+  // An aggregator takes its data through the host in any case.
+  team.may_have_devices = process.job->may_have_devices && !teams.may_aggregate;
   if (!teams.shares_memory && !teams.may_aggregate) return team;
   Series& series = form == Form::blocking      ? teams.blocking
                    : form == Form::nonblocking ? teams.nonblocking

@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "lib/runtime/creation.hpp"
+#include "lib/runtime/gpu/kernel_window.hpp"
 #include "lib/runtime/hang_report.hpp"
 #include "lib/runtime/timeline.hpp"
 #include "lib/runtime/window_memory.hpp"
@@ -65,7 +66,8 @@ Window::Window(Process& process, objects::Communicator& parent, const WindowShap
                                           .memory = {reinterpret_cast<std::uintptr_t>(shape_.base), size},
                                           .unit = static_cast<std::size_t>(shape.unit),
                                           .is_dynamic = shape.flavor == MPI_WIN_FLAVOR_DYNAMIC,
-                                          .neighbours = std::move(memory.neighbours)});
+                                          .neighbours = std::move(memory.neighbours),
+                                          .kind = shape.kind});
   protocol_->connect(gather_from_all(process, *communicator_, protocol_->introduction(), [] {}));
   if (!is_traced_) untraced_targets_ = protocol_->targets();
   drain(process, *communicator_);
@@ -73,6 +75,7 @@ Window::Window(Process& process, objects::Communicator& parent, const WindowShap
 
 void Window::close() {
   process_.progress.wait_until([&] { return protocol_->is_idle(); });
+  protocol_->unmap_devices();
   drain(process_, *communicator_);
   set_kind(objects::Kind::none);
   process_.job->windows.destroy(*protocol_);
@@ -81,6 +84,7 @@ void Window::close() {
 void Window::abandon_all(const objects::Handles& handles) {
   while (auto* window = handles.find_if<Window>([](const Window& /*any*/) { return true; })) {
     window->set_kind(objects::Kind::none);
+    if (const auto kernel_window = std::exchange(window->kernel_window, nullptr)) kernel_window->abandon();
   }
 }
 

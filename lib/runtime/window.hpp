@@ -21,6 +21,7 @@ struct WindowShape {
   MPI_Aint size = 0;
   MPI_Aint unit = 1;
   std::size_t alignment = 1;  ///< Of allocated memory. 1 puts it straight after that of the rank before.
+  datatype::MemoryKind kind = datatype::MemoryKind::host;
 };
 
 class Window final : public objects::Object {
@@ -73,6 +74,7 @@ class Window final : public objects::Object {
     return rank < untraced_targets_.size() ? untraced_targets_[rank].get() : nullptr;
   }
 
+  std::shared_ptr<class KernelWindow> kernel_window;
   objects::Ref<objects::Errhandler> errhandler;
   objects::Attributes attributes;
   objects::Hints hints;

@@ -204,6 +204,11 @@ auto& field_of(auto& settings, Value AggregatorSettings::* member) {
   return settings.aggregator.*member;
 }
 
+template <class Value>
+auto& field_of(auto& settings, Value CudaSettings::* member) {
+  return settings.cuda.*member;
+}
+
 constexpr bool same_on_all_ranks = true;
 
 template <auto member, class Kind, bool must_agree = false>
@@ -218,6 +223,7 @@ constexpr SettingDeclaration declare(std::string_view name, std::string_view def
 }
 
 constexpr std::array<std::string_view, 3> transport_names{"shm", "verbs", "tcp"};
+constexpr std::array<std::string_view, 2> consumer_names{"thread", "adapter"};
 
 constexpr std::array declarations{
     declare<&Settings::transport, AutoOr<Choice<transport_names>>, same_on_all_ranks>(
@@ -277,6 +283,13 @@ constexpr std::array declarations{
     declare<&AggregatorSettings::work, OffOr<Size>>(
         "VERBATIM_AGGREGATOR_WORK", "off",
         "How much a rank's large Allreduces on one communicator will come to in all."),
+    declare<&CudaSettings::ipc, Flag>("VERBATIM_CUDA_IPC", "1", "The ranks of a host may map each other's GPU memory."),
+    declare<&CudaSettings::consumer, Choice<consumer_names>, same_on_all_ranks>(
+        "VERBATIM_CUDA_QUEUES", "thread",
+        "Who carries out the requests that kernels post: a thread, or a ConnectX adapter itself."),
+    declare<&CudaSettings::memory_kinds, AutoOr<Name>>(
+        "VERBATIM_MEMORY_ALLOC_KINDS", "auto",
+        "The kinds that the program asks mpi_memory_alloc_kinds to list, such as cuda:device."),
     declare<&VerbsSettings::device, AutoOr<Name>>("VERBATIM_VERBS_DEVICE", "auto",
                                                   "The adapter to use, as ibv_devices names it."),
     declare<&VerbsSettings::port, AutoOr<Number<1, 255>>>("VERBATIM_VERBS_PORT", "auto", "The adapter's port."),

@@ -55,6 +55,15 @@ struct AggregatorSettings {
   std::optional<std::size_t> work;
 };
 
+/// Who carries out the requests that kernels post.
+enum class QueueConsumer { thread, adapter };
+
+struct CudaSettings {
+  bool ipc = true;
+  QueueConsumer consumer{};
+  std::optional<std::string> memory_kinds;
+};
+
 /// The `VERBATIM_` environment variables. An empty optional stands for `auto`.
 struct Settings {
   std::optional<TransportKind> transport;
@@ -82,6 +91,7 @@ struct Settings {
   std::optional<std::string> tcp_interface;
   VerbsSettings verbs;
   AggregatorSettings aggregator;
+  CudaSettings cuda;
   /// A line for each `VERBATIM_` name that is no setting. `Launcher::connect` prints them on one rank.
   std::vector<std::string> warnings;
 

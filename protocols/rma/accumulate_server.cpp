@@ -34,9 +34,10 @@ void AccumulateServer::apply(PacketBytes bytes) {
   PacketBytes rest = bytes.subspan(sizeof packet);
   fetched_.clear();
   if (packet.ranges == 0) return;
+  MemoryKind kind{};
   for (ranges_.clear(); ranges_.size() < packet.ranges; rest = rest.subspan(sizeof(Range))) {
     ranges_.push_back(read_header<Range>(rest));
-    window_.worker.regions().check(origin, packet.region, ranges_.back(), &AccessSet::write);
+    kind = window_.worker.regions().check(origin, packet.region, ranges_.back(), &AccessSet::write);
   }
   const Operator* op = window_.windows.find_operator(packet.operator_code);
   const std::size_t size = datatype::total_length(ranges_);
@@ -46,10 +47,10 @@ void AccumulateServer::apply(PacketBytes bytes) {
 
   std::vector<std::byte>& current = window_.windows.draft;
   current.clear();
-  datatype::gather_into(current, ranges_);
+  datatype::gather_into(current, ranges_, kind);
   if (packet.reply == AccumulatePacket::with_data) fetched_ = current;
   if (op->action == Operator::Action::leave) return;
-  if (op->update_packed(current, rest.data())) datatype::scatter_from(current, ranges_);
+  if (op->update_packed(current, rest.data())) datatype::scatter_from(current, ranges_, kind);
 }
 
 void AccumulateServer::reply_to(PacketBytes bytes) {

@@ -5,14 +5,14 @@
 
 namespace verbatim::protocols::rma {
 
-void Attachments::attach(Range range) {
+void Attachments::attach(Range range, MemoryKind kind) {
   if (range.length == 0) return void(empty_.insert(range.address));
   const auto next = attached_.lower_bound(range.address);
   if (find_holder(attached_, range.address) ||
       (next != attached_.end() && next->first - range.address < range.length)) {
     throw Error(Error::Cause::attachment, "the memory overlaps some that is attached; detach that first");
   }
-  attached_.emplace(range.address, Attached{range, window_.register_data(range)});
+  attached_.emplace(range.address, Attached{range, kind, window_.register_data(range, kind)});
 }
 
 void Attachments::detach(std::uintptr_t address) {
@@ -25,8 +25,9 @@ void Attachments::detach(std::uintptr_t address) {
 
 Segment Attachments::find_for(int rank, std::uintptr_t address) const {
   const Attached* found = find_holder(attached_, address);
-  return found ? Segment{found->range, found->region.key_for(window_.worker.routes()[window_.route_to(rank)])}
-               : Segment{};
+  if (!found) return {};
+  const Route& route = window_.worker.routes()[window_.route_to(rank)];
+  return {found->range, found->region.key_for(route), Window::share_data(found->range, found->kind, route)};
 }
 
 Attachments::Query& Attachments::ask(const Target& target, std::uintptr_t address) {

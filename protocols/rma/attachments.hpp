@@ -14,7 +14,9 @@ class Attachments {
  public:
   Attachments(Window& window, Control& control) : window_(window), control_(control) {}
 
-  void attach(Range range);
+  void attach(Range range, MemoryKind kind = MemoryKind::host);
+  /// Of this rank's own memory, which is attached there.
+  MemoryKind kind_at(std::uintptr_t address) const { return attached_.at(address).kind; }
   void detach(std::uintptr_t address);
 
   struct Query {
@@ -31,6 +33,7 @@ class Attachments {
  private:
   struct Attached {
     Range range;
+    MemoryKind kind;
     Region region;
   };
   Segment find_for(int rank, std::uintptr_t address) const;

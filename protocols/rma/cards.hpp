@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "datatype/device_memory.hpp"
 #include "protocols/worker/regions.hpp"
 
 namespace verbatim::protocols::rma {
@@ -20,6 +21,7 @@ struct Card {
   std::uint64_t control = 0;
   RegionKey control_key;
   RemoteKey atomics_key = RegionKey::relayed;  ///< For the adapter's atomics on the control words.
+  datatype::SharedAllocation device{};         ///< Set if the memory is on a device, and this route's ranks may map it.
 };
 
 /// A rank's card for each transport, of which there are at most two: shared memory and a network.

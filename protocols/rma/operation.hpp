@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "datatype/buffer.hpp"
+#include "datatype/device_memory.hpp"
 
 namespace verbatim::protocols::rma {
 
@@ -43,6 +43,7 @@ struct Operator {
   void (*kernel)(const std::byte* left, const std::byte* right, std::byte* out, std::size_t count) = nullptr;
   const datatype::Layout* gaps = nullptr;  ///< Of an element as the kernel takes it, unless that is packed.
   bool adds_integers = false;
+  datatype::DeviceOperator on_device{};
 };
 
 /// Each buffer is as long as the target's, or empty.
@@ -62,6 +63,7 @@ struct Operation {
   Buffer target{};
   const Operator* op = nullptr;
   const std::byte* expected = nullptr;  ///< By a comparison, which has one element.
+  datatype::MemoryKind expected_kind = datatype::MemoryKind::host;
 };
 
 /// Counts the parts of an operation that still use its buffers.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "datatype/device_memory.hpp"
 #include "protocols/rma/control.hpp"
 #include "protocols/worker/regions.hpp"
 
@@ -43,6 +44,7 @@ struct LockPacket {
 struct Segment {
   Range range;
   RegionKey key;
+  datatype::SharedAllocation device{};  ///< As in a `Card`.
 };
 
 /// A `locate` asks for the segment that holds the start of the range, and a `located` gives it, or an empty one.

@@ -10,7 +10,7 @@ namespace verbatim::protocols::rma {
 Placement::Placement(Target& target, std::uintptr_t address, const Operation& operation, Tracker* tracker)
     : target_(target), operation_(operation), tracker_(tracker) {
   const Buffer& relative = operation.target;
-  operation_.target = {address + relative.base(), relative.layout(), relative.offset(), relative.size()};
+  operation_.target = relative.moved_to(address + relative.base(), MemoryKind::host);
   if (target.control) {
     detachments_ = target.control->detachments;
   } else if (!target.segments.empty() && relative.size() > 0) {
@@ -30,8 +30,19 @@ bool Placement::poll() {
     if (!take_answer() || !place_next_ranges()) return false;
   }
   if (placed_ > 0) target_.count(operation_.verb, placed_);
-  for (const Part& part : parts_) target_.start(operation_.slice(part.at, part.size), part.segment.key, tracker_);
+  for (const Part& part : parts_) start(part);
   return true;
+}
+
+void Placement::start(const Part& part) {
+  Operation operation = operation_.slice(part.at, part.size);
+  Buffer& target = operation.target;
+  if (target_.rank == target_.window.rank) {
+    target = target.moved_to(target.base(), target_.window.attachments.kind_at(part.segment.range.address));
+  } else if (part.segment.mapping && operation.verb != Verb::accumulate) {
+    target = part.segment.mapping->translate(target);
+  }
+  target_.start(operation, part.segment.key, tracker_);
 }
 
 bool Placement::take_answer() {
@@ -44,21 +55,21 @@ bool Placement::take_answer() {
                                          std::to_string(asked_address_) +
                                          "; check the displacement, and that MPI_Win_attach has been called");
   }
-  target_.segments[segment.range.address] = segment;
+  target_.segments[segment.range.address] = {segment, target_.window.map(segment.device)};
   return true;
 }
 
 bool Placement::place_next_ranges() {
   const Buffer& buffer = operation_.target;
   const Range whole = buffer.footprint();
-  const Segment* first = find_holder(target_.segments, whole.address);
+  const KnownSegment* first = find_holder(target_.segments, whole.address);
   if (first && whole.length <= first->range.length - (whole.address - first->range.address)) {
     parts_ = {{0, placed_ = buffer.size(), *first}};
     return true;
   }
   std::array<Range, 64> ranges;
   for (Range range : std::span(ranges).first(buffer.list_ranges(placed_, buffer.size() - placed_, ranges).ranges)) {
-    const Segment* segment = find_holder(target_.segments, range.address);
+    const KnownSegment* segment = find_holder(target_.segments, range.address);
     if (!segment) {
       query_ = &target_.window.attachments.ask(target_, asked_address_ = range.address);
       return query_->answer.has_value();

@@ -24,12 +24,13 @@ class Placement {
   struct Part {
     std::size_t at;
     std::size_t size;
-    Segment segment;
+    KnownSegment segment;
   };
 
   /// Each returns false if it must wait for an answer.
   bool take_answer();
   bool place_next_ranges();
+  void start(const Part& part);
 
   Target& target_;
   Operation operation_;

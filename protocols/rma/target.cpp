@@ -29,8 +29,15 @@ Target::Target(Window& own_window, int own_rank, const Neighbour* neighbour)
       peer(window.peers[rank]),
       card(window.card_of(rank)),
       control(neighbour ? neighbour->control : nullptr),
-      is_mapped(neighbour && neighbour->memory),
-      memory{is_mapped ? *neighbour->memory : card.memory.address, card.memory.length},
+      device_mapping_(control && rank != window.rank ? window.map(card.device) : nullptr),
+      mapped_kind(rank == window.rank ? window.memory_kind
+                  : device_mapping_   ? MemoryKind::device
+                                      : MemoryKind::host),
+      is_mapped(device_mapping_ || (neighbour && neighbour->memory)),
+      memory{device_mapping_ ? device_mapping_->translate(card.memory.address)
+             : is_mapped     ? *neighbour->memory
+                             : card.memory.address,
+             card.memory.length},
       cohort(!control && card.atomics_key != RegionKey::relayed && window.has_adapter_for(rank) ? Cohort::adapter
                                                                                                 : Cohort::processor),
       claim_(Claims::of(LockMode::exclusive, window.rank)),
@@ -48,7 +55,7 @@ Accumulator& Target::accumulator() {
 }
 
 void Target::start(const Operation& operation, RegionKey key, Tracker* tracker) {
-  if (is_mapped && operation.verb != Verb::accumulate) return operation.apply();
+  if ((is_mapped || operation.target.is_on_device()) && operation.verb != Verb::accumulate) return operation.apply();
   if (is_mapped && outstanding_.empty() && try_accumulate([&] { operation.apply(); })) return;
 
   Outstanding& record = window.windows.outstanding.make(*this, operation, key, tracker);

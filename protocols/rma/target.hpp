@@ -21,6 +21,11 @@ struct Neighbour {
   std::optional<std::uintptr_t> memory;  ///< Where its data is mapped, if it is.
 };
 
+/// What an origin has learnt of a dynamic window's segment.
+struct KnownSegment : Segment {
+  std::shared_ptr<datatype::DeviceMapping> mapping{};
+};
+
 /// The link is for the window's list of those that may need a flush.
 class Target : public Link<Target> {
  public:
@@ -54,7 +59,7 @@ class Target : public Link<Target> {
     counted.bytes += bytes;
   }
 
-  /// The operation's target has its final address, and is not empty.
+  /// The operation's target has its final address, and is not empty. If that is on a device, it is mapped.
   void start(const Operation& operation, RegionKey key, Tracker* tracker);
   /// Whether no operation is under way, or may have yet to land.
   bool is_flushed() const { return !List<Target>::is_member(*this); }
@@ -68,6 +73,11 @@ class Target : public Link<Target> {
   bool is_accumulating() const { return accumulator_ && !accumulator_->is_idle(); }
   void on_fetched(PacketBytes data) { accumulator().on_reply(data); }
 
+  void unmap() {
+    device_mapping_.reset();
+    segments.clear();
+  }
+
   bool can_lock_alone() const { return control || cohort == Cohort::adapter; }
   WindowHeader header(Kind kind) const;
 
@@ -76,16 +86,22 @@ class Target : public Link<Target> {
   const PeerId peer;
   const Card card;
   Control* const control;  ///< Null unless it is mapped.
-  const bool is_mapped;    ///< Whether its data is.
-  const Range memory;      ///< In this rank's address space if it is mapped.
-  const Cohort cohort;     ///< The one that this rank is in, for the target's locks.
+
+ private:
+  std::unique_ptr<datatype::DeviceMapping> device_mapping_;
+
+ public:
+  const MemoryKind mapped_kind;
+  const bool is_mapped;  ///< Whether its data is.
+  const Range memory;    ///< In this rank's address space if it is mapped.
+  const Cohort cohort;   ///< The one that this rank is in, for the target's locks.
 
   /// Whether it is in an access epoch that names it.
   bool is_open = false;
   bool is_exclusively_locked = false;
 
   /// What has been learnt of a dynamic window, by address, since it had had so many detachments.
-  std::map<std::uintptr_t, Segment> segments;
+  std::map<std::uintptr_t, KnownSegment> segments;
   std::uint64_t detachments = 0;
 
  private:

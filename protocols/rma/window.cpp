@@ -28,6 +28,7 @@ Window::Window(Windows& all, const WindowOptions& options)
       rank(options.rank),
       peers(options.peers),
       is_dynamic(options.is_dynamic),
+      memory_kind(options.kind),
       memory_(options.memory),
       unit_(options.unit),
       neighbours_(options.neighbours),
@@ -46,16 +47,34 @@ Window::Window(Windows& all, const WindowOptions& options)
     if (for_control.contains(index))
       worker.regions().add_route(atomics_region_, route, words, {.adapter_atomics = true});
   }
-  memory_region_ = register_data(memory_);
+  memory_region_ = register_data(memory_, memory_kind);
 }
 
-Region Window::register_data(Range range) const {
+Region Window::register_data(Range range, MemoryKind kind) const {
   Region region;
   for (const Route* route : data_routes_) {
     const bool has_atomics = atomics_region_.key_for(*route).direct != RegionKey::relayed;
-    worker.regions().add_route(region, *route, range, {.read = true, .write = true, .adapter_atomics = has_atomics});
+    worker.regions().add_route(region, *route, range, {.read = true, .write = true, .adapter_atomics = has_atomics},
+                               kind);
   }
   return region;
+}
+
+datatype::SharedAllocation Window::share_data(Range range, MemoryKind kind, const Route& route) {
+  if (kind == MemoryKind::host || !route.costs.shares_devices) return {};
+  const std::optional<datatype::Allocation> allocation = datatype::device_memory().allocation_of(range);
+  return allocation ? datatype::device_memory().share(*allocation) : datatype::SharedAllocation{};
+}
+
+std::unique_ptr<datatype::DeviceMapping> Window::map(const datatype::SharedAllocation& shared) const {
+  // A rank that has never used a device is not made to.
+  return shared && datatype::installed_device_memory ? datatype::device_memory().map(shared, memory_.address) : nullptr;
+}
+
+void Window::unmap_devices() {
+  for (const auto& known : targets_) {
+    if (known) known->unmap();
+  }
 }
 
 Introduction Window::introduction() const {
@@ -68,7 +87,8 @@ Introduction Window::introduction() const {
                     .memory_key = memory_region_.key_for(route),
                     .control = reinterpret_cast<std::uintptr_t>(&control_),
                     .control_key = control_region_.key_for(route),
-                    .atomics_key = atomics_region_.key_for(route).direct};
+                    .atomics_key = atomics_region_.key_for(route).direct,
+                    .device = share_data(memory_, memory_kind, route)};
   }
   return cards;
 }
@@ -118,7 +138,7 @@ void Window::start(Target& to, std::int64_t displacement, Operation operation, T
   const Range reach = target.footprint();
   if (!to.holds(displacement, static_cast<std::int64_t>(reach.address), reach.length))
     refuse_range(to, displacement, reach);
-  target = {to.address_of(displacement) + target.base(), target.layout(), target.offset(), target.size()};
+  target = target.moved_to(to.address_of(displacement) + target.base(), to.mapped_kind);
   to.count(operation.verb, target.size());
   to.start(operation, to.card.memory_key, tracker);
 }

@@ -24,6 +24,7 @@ struct WindowOptions {
   std::size_t unit = 1;
   bool is_dynamic = false;
   std::vector<Neighbour> neighbours;  ///< In rising order, with this rank among them.
+  MemoryKind kind = MemoryKind::host;
 };
 
 class Window {
@@ -54,7 +55,13 @@ class Window {
   /// Whether this rank's adapter has atomics for the way there.
   bool has_adapter_for(int target_rank) const;
   /// Lets the peers that have not mapped it reach the memory.
-  Region register_data(Range range) const;
+  Region register_data(Range range, MemoryKind kind) const;
+  /// What lets the peers on that route map it, if it is on a device.
+  static datatype::SharedAllocation share_data(Range range, MemoryKind kind, const Route& route);
+  /// Null unless this rank can map a peer's device memory.
+  std::unique_ptr<datatype::DeviceMapping> map(const datatype::SharedAllocation& shared) const;
+  /// This rank has done with its peers' device memory, which they may free once they know that.
+  void unmap_devices();
   /// Ends the sleep of those that may wait for a mapped lock.
   void wake_neighbours();
   void send(int to, Kind kind, PacketBytes body = {});
@@ -67,6 +74,7 @@ class Window {
   const int rank;
   const std::span<const PeerId> peers;
   const bool is_dynamic;
+  const MemoryKind memory_kind;
   List<Target> unflushed;
   List<LockRequest> waiting_locks;
 

@@ -69,8 +69,8 @@ void EagerStreams::on_message(const Envelope& envelope, PacketBytes data) {
       peer_.adverts.waste(*receive);
     receive->message = {envelope.source_rank, envelope.tag, data.size()};
     // An observed sender makes no such packets, so there is nobody to tell.
-    if (receive->buffer.size() > 0)
-      receive->buffer.unpack(0, data.first(std::min(data.size(), receive->buffer.size())));
+    if (const Buffer& buffer = receive->buffer; buffer.size() > 0)
+      receive->note_failure_of([&] { buffer.unpack(0, data.first(std::min(data.size(), buffer.size()))); });
     peer_.connection.credit.repay(charge_for(data.size()));
     return receive->complete();
   }

@@ -115,20 +115,30 @@ Peer& Engine::meet(PeerId id) {
   return *(peers_[index_of(id)] = std::make_unique<Peer>(core_, connection, route));
 }
 
-void Engine::prepare(Send& send) {
-  if (core_.forced_scheme() == Scheme::whole && !send.buffer.is_contiguous()) whole_.wrap(send);
-  core_.observers.tell(&Observer::on_send, send);
+/// A device takes about as long for 64 KiB as for one byte, so a small message visits it once and not for each packet.
+bool Engine::goes_whole(const Buffer& buffer) const {
+  constexpr std::size_t largest_small = 64 << 10;
+  return (buffer.is_on_device() && buffer.size() <= largest_small) ||
+         (core_.forced_scheme() == Scheme::whole && !buffer.is_contiguous());
+}
+
+bool Engine::prepare(Send& send) {
+  if (goes_whole(send.buffer)) send.note_failure_of([&] { whole_.wrap(send); });
+  if (!send.has_failed) core_.observers.tell(&Observer::on_send, send);
+  return !send.has_failed;
 }
 
 void Engine::prepare(Receive& receive) {
-  if (core_.forced_scheme() == Scheme::whole && !receive.buffer.is_contiguous()) whole_.wrap(receive);
+  // The check mode looks for overlaps of the program's own buffers.
+  const bool is_checked_on_device = core_.observers && receive.buffer.is_on_device();
+  if (goes_whole(receive.buffer) && !is_checked_on_device) whole_.wrap(receive);
   core_.observers.tell(&Observer::on_receive, receive);
 }
 
 void Engine::start(Send& send) {
-  send.done = send.cancelled = send.is_over_budget = false;
-  if (has_extra_steps_) [[unlikely]]
-    prepare(send);
+  send.done = send.cancelled = send.has_failed = send.is_over_budget = false;
+  if (needs_preparing(send) && !prepare(send)) [[unlikely]]
+    return send.complete();
   Peer& peer = peer_of(send.selector.peer);
   if (peer.is_self()) return send_to_self(peer, send);
 
@@ -141,8 +151,8 @@ void Engine::start(Send& send) {
 }
 
 void Engine::start(Receive& receive, Arrival& set_aside) {
-  receive.done = receive.cancelled = false;
-  if (has_extra_steps_) {
+  receive.done = receive.cancelled = receive.has_failed = false;
+  if (needs_preparing(receive)) {
     prepare(receive);
     receive.checksum = set_aside.checksum;
   }

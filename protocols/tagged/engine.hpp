@@ -59,7 +59,10 @@ class Engine final : private Client {
  private:
   Peer& peer_of(PeerId id) { return peers_[index_of(id)] ? *peers_[index_of(id)] : meet(id); }
   Peer& meet(PeerId id);
-  void prepare(Send& send);
+  bool needs_preparing(const Operation& operation) const { return has_extra_steps_ || operation.buffer.is_on_device(); }
+  bool goes_whole(const Buffer& buffer) const;
+  /// Returns false if that has failed.
+  bool prepare(Send& send);
   void prepare(Receive& receive);
   void on_packet(PeerId from, Kind kind, PacketBytes bytes) override;
   bool can_wait_for(PeerId from) override;
@@ -79,7 +82,7 @@ class Engine final : private Client {
   const std::size_t size = buffer.size();
   if (!peer || size >= peer->short_limit || !peer->connection.credit.covers(charge_for(size))) return false;
   if (Worker::is_scheduled(*peer)) return false;
-  if (!buffer.is_contiguous() && core_.forced_scheme()) return false;
+  if (buffer.is_on_device() || (!buffer.is_contiguous() && core_.forced_scheme())) return false;
   std::byte* space = peer->transport->reserve_packet(to.peer, sizeof(Envelope) + size);
   if (!space) return false;
 
@@ -97,8 +100,8 @@ inline void Engine::start(Receive& receive) {
     core_.matcher.forget(*arrival);
     return start(receive, *arrival);
   }
-  receive.done = receive.cancelled = false;
-  if (has_extra_steps_) [[unlikely]]
+  receive.done = receive.cancelled = receive.has_failed = false;
+  if (needs_preparing(receive)) [[unlikely]]
     prepare(receive);
   if (receive.selector.peer == any_peer) return core_.matcher.post(receive, core_.posted_for_any_peer);
   Peer& peer = peer_of(receive.selector.peer);

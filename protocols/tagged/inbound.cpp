@@ -9,8 +9,7 @@ namespace verbatim::protocols {
 
 void Inbound::attach(Receive& posted) {
   receive = &posted;
-  local.buffer = posted.buffer;
-  local.shape = shape_of(posted.buffer, peer.costs(), peer.core.forced_scheme());
+  local.open(peer.connection, posted.buffer, peer.core.forced_scheme());
   local.shape.has_sink = posted.sink != nullptr;
 }
 
@@ -80,13 +79,17 @@ void Inbound::on_moved(std::size_t bytes) {
 void Inbound::on_activity() { peer.core.observers.tell(&Observer::on_transfer, *receive); }
 
 void Inbound::unpack(std::size_t at, std::span<const std::byte> packed) {
-  peer.core.observers.unpack(*receive, at, packed, Via::memory);
+  peer.core.observers.unpack(*receive, at, packed, Via::memory, pipeline());
+}
+
+void Inbound::copy_mapped(const Buffer& from, const Buffer& to) {
+  receive->note_failure_of([&] { datatype::copy(from, to); });
 }
 
 void Inbound::on_data(const DataPacket& packet, PacketBytes data) {
   expect(is_matched() && packet.offset <= size && data.size() <= size - packet.offset,
          "data came for no receive, or past its end");
-  peer.core.observers.store(*receive, packet.offset, data, Via::packet);
+  peer.core.observers.store(*receive, packet.offset, data, Via::packet, pipeline());
   peer.beat();
   settle(data.size());
 }
@@ -109,6 +112,7 @@ void Inbound::settle(std::size_t bytes) {
   if (settled_ < size) return;
   expect(!has_pieces(), "a message ended while it was being read");
 
+  receive->note_failure_of([&] { finish_unpacking(); });
   peer.core.observers.tell(&Observer::on_received, *receive);
   const bool sender_awaits_done = state.is(ReceiverState::reading);
   if (sender_awaits_done) peer.send_control(DonePacket{.scheme = plan.scheme, .send = partner});

@@ -47,6 +47,7 @@ class Inbound final : public Rendezvous {
   void on_moved(std::size_t bytes) override;
   void on_activity() override;
   void unpack(std::size_t at, std::span<const std::byte> packed) override;
+  void copy_mapped(const Buffer& from, const Buffer& to) override;
 };
 
 }  // namespace verbatim::protocols

@@ -16,6 +16,8 @@ enum class Via { packet, memory };
 /// Tells each observer what becomes of a message. Its copies go through here, so that they can be timed.
 class Observers {
  public:
+  using Pipeline = datatype::DevicePipeline;
+
   Observers(std::vector<Observer*> observers, const Worker& worker)
       : are_present_(!observers.empty()), observers_(std::move(observers)), worker_(worker) {}
 
@@ -28,19 +30,23 @@ class Observers {
     for (Observer* observer : observers_) (observer->*event)(arguments...);
   }
 
-  void pack(const Send& send, std::size_t at, std::span<std::byte> packed, Via via) const {
-    if (are_present_) [[unlikely]]
-      return pack_observed(send, at, packed, via);
+  // With a pipeline, these go through that.
+
+  void pack(const Send& send, std::size_t at, std::span<std::byte> packed, Via via,
+            Pipeline* pipeline = nullptr) const {
+    if (are_present_ || pipeline) [[unlikely]]
+      return pack_slowly(send, at, packed, via, pipeline);
     send.buffer.pack(at, packed);
   }
 
   /// Gives the bytes to the receive's sink, or else puts them in its buffer. It drops what lies past the end, and the
   /// receive reports the truncation.
-  void store(const Receive& receive, std::size_t at, std::span<const std::byte> data, Via via) const;
-  void unpack(const Receive& receive, std::size_t at, std::span<const std::byte> packed, Via via) const;
+  void store(Receive& receive, std::size_t at, std::span<const std::byte> data, Via via,
+             Pipeline* pipeline = nullptr) const;
+  void unpack(Receive& receive, std::size_t at, std::span<const std::byte> packed, Via via, Pipeline* pipeline) const;
 
  private:
-  void pack_observed(const Send& send, std::size_t at, std::span<std::byte> packed, Via via) const;
+  void pack_slowly(const Send& send, std::size_t at, std::span<std::byte> packed, Via via, Pipeline* pipeline) const;
 
   bool are_present_;
   std::vector<Observer*> observers_;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "datatype/buffer.hpp"
+#include "datatype/device_memory.hpp"
 #include "protocols/worker/completion.hpp"
 #include "protocols/worker/list.hpp"
 #include "protocols/worker/pool.hpp"
@@ -44,8 +44,18 @@ struct MessageInfo {
 };
 
 struct Operation : Completion {
+  /// For a copy whose failure harms no other rank. The operation then goes on to its end without those bytes.
+  [[gnu::always_inline]] void note_failure_of(auto copy) {
+    try {
+      copy();
+    } catch (const datatype::DeviceError&) {
+      has_failed = true;
+    }
+  }
+
   Selector selector;
   bool cancelled = false;
+  bool has_failed = false;  ///< Its device could not copy its data. A send that has failed has sent nothing.
   Buffer buffer;
 };
 

@@ -10,8 +10,7 @@ namespace verbatim::protocols {
 Outbound::Outbound(Peer& to, Send& message, Protocol chosen)
     : Rendezvous(to, Side::sender), send(&message), protocol(chosen), is_packed_whole_(message.is_packed_whole) {
   message.outbound = this;
-  local.buffer = message.buffer;
-  local.shape = shape_of(message.buffer, peer.costs(), peer.core.forced_scheme());
+  local.open(peer.connection, message.buffer, peer.core.forced_scheme());
   expectation_.emplace(peer.connection);
 }
 
@@ -23,7 +22,7 @@ Outbound::~Outbound() {
 
 void Outbound::share_claim() {
   std::vector<std::uint32_t>& free_words = peer.route.free_claim_words;
-  if (free_words.empty() || local.buffer.size() == 0) return;
+  if (free_words.empty() || local.buffer.size() == 0 || local.buffer.is_on_device()) return;
   claim_word_ = free_words.back();
   free_words.pop_back();
   std::atomic<std::uint64_t>& word = peer.own_claim_words()[claim_word_];
@@ -63,6 +62,12 @@ void Outbound::aim(Id receive, const RemoteBuffer& buffer) {
   size = std::min(local.buffer.size(), buffer.buffer.size());
 }
 
+bool Outbound::try_map() {
+  if (!remote.try_map(local.buffer)) return false;
+  plan = plan_mapped(local.buffer, remote.buffer, Side::sender);
+  return true;
+}
+
 void Outbound::begin_pushing() {
   if (peer.pushing.empty()) peer.waiting_for_room.restart();
   if (!peer.pushing.is_member(*this)) peer.pushing.push_back(*this);
@@ -98,7 +103,7 @@ bool Outbound::stream() {
     // Claiming only what there is room for means that this rank never leaves MPI owing bytes.
     const Chunk chunk = claim.take(most, size);
     new (space) DataPacket{.receive = partner, .offset = chunk.offset, .length = chunk.length};
-    peer.core.observers.pack(*send, chunk.offset, {space + sizeof(DataPacket), chunk.length}, Via::packet);
+    peer.core.observers.pack(*send, chunk.offset, {space + sizeof(DataPacket), chunk.length}, Via::packet, pipeline());
     peer.transport->send_packet(peer.id, sizeof(DataPacket) + most, Ordering::among_packets);
     settled_ += chunk.length;
     peer.beat();
@@ -138,7 +143,7 @@ void Outbound::on_moved(std::size_t bytes) {
 void Outbound::on_activity() { peer.core.observers.tell(&Observer::on_transfer, *send); }
 
 void Outbound::pack(std::size_t at, std::span<std::byte> packed) {
-  peer.core.observers.pack(*send, at, packed, Via::memory);
+  peer.core.observers.pack(*send, at, packed, Via::memory, pipeline());
 }
 
 void Outbound::fill_ring() {

@@ -21,6 +21,8 @@ class Outbound final : public Rendezvous {
   void send_offer(const OfferPacket& packet);
   /// Notes the receive that the message goes to.
   void aim(Id receive, const RemoteBuffer& buffer);
+  /// Plans to copy straight into `remote`, if both buffers are on devices and this rank can map that one.
+  bool try_map();
   /// Takes on the writing of the whole message.
   void write_all() { assign({0, size}, plan.mover_packs); }
   /// The envelope that is about to leave will tell the receiver of the writes so far.

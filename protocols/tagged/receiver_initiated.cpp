@@ -34,7 +34,12 @@ bool start_receiver_initiated(Peer& peer, Send& send, const Advert& advert) {
   outbound.plan = outbound.claim.is_shared()
                       ? plan_packets(sender, receiver)
                       : select_plan(sender, receiver, Side::sender, peer.costs(), peer.core.forced_scheme());
-  if ((outbound.plan.path != Path::write && outbound.plan.path != Path::packets) || !peer.book.try_rely()) {
+  outbound.remote = advert.buffer;
+  // If this rank cannot map the receiver's device memory, the receiver may be able to map this rank's.
+  const bool is_for_receiver = sender.is_on_device && receiver.is_on_device && !outbound.try_map() &&
+                               peer.core.transfers.buffers().can_share(peer.connection, send.buffer);
+  if (is_for_receiver || (outbound.plan.path != Path::write && outbound.plan.path != Path::packets) ||
+      !peer.book.try_rely()) {
     peer.core.outbounds.destroy(outbound);
     send.outbound = nullptr;
     return false;
@@ -44,7 +49,7 @@ bool start_receiver_initiated(Peer& peer, Send& send, const Advert& advert) {
   } else {
     outbound.local.shape.reachable = false;
   }
-  outbound.aim(advert.receive, advert.buffer);
+  outbound.aim(advert.receive, outbound.remote);
 
   OfferPacket delivery = outbound.make_offer(Kind::delivery);
   delivery.receive = advert.receive;

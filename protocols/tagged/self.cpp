@@ -42,11 +42,10 @@ void send_to_self(Peer& self, Send& send) {
 
 void receive_from_self(Peer& self, Receive& receive, Send& send, Protocol protocol) {
   const std::size_t size = std::min(send.buffer.size(), receive.buffer.size());
-  if (send.buffer.is_contiguous()) {
-    receive.buffer.unpack(0, {send.buffer.data(), size});
-  } else {
-    datatype::copy(send.buffer.slice(0, size), receive.buffer);
-  }
+  receive.note_failure_of([&] {
+    send.buffer.is_host_array() ? receive.buffer.unpack(0, {send.buffer.data(), size})
+                                : datatype::copy(send.buffer.slice(0, size), receive.buffer);
+  });
   self.tell_sent(send, protocol, scheme_to_self(send));
   self.core.observers.tell(&Observer::on_received, receive);
   receive.complete();

@@ -17,6 +17,21 @@ void invite(Inbound& inbound) {
   if (inbound.ring.is_open()) inbound.lend_ring();
 }
 
+/// Between the devices of a host, either side can map the other's memory if that is shared. Returns false if neither
+/// is.
+bool accept_between_devices(Inbound& inbound) {
+  Peer& peer = inbound.peer;
+  if (inbound.remote.try_map(inbound.local.buffer)) {
+    inbound.plan = plan_mapped(inbound.local.buffer, inbound.remote.buffer, Side::receiver);
+    inbound.read_all();
+    return true;
+  }
+  if (!peer.core.transfers.buffers().can_share(peer.connection, inbound.local.buffer)) return false;
+  inbound.plan.path = Path::write;
+  invite(inbound);
+  return true;
+}
+
 }  // namespace
 
 void start_sender_initiated(Peer& peer, Send& send) {
@@ -56,6 +71,7 @@ void accept_offer(Inbound& inbound, Receive& receive) {
 
   const Shape& sender = inbound.remote.shape;
   const Shape& receiver = inbound.local.shape;
+  if (sender.is_on_device && receiver.is_on_device && accept_between_devices(inbound)) return;
   if (inbound.claim.is_shared()) {
     if (!was_adverted) inbound.local.expose(peer.connection, Access::write);
     inbound.plan = plan_packets(sender, receiver);
@@ -93,8 +109,12 @@ void on_invite(Peer& peer, const InvitePacket& packet) {
       outbound->plan = plan_packets(outbound->local.shape, outbound->remote.shape);
       return outbound->begin_pushing();
     case Path::write:
-      expect(outbound->remote.shape.reachable, "an invitation to write names no buffer");
-      outbound->write_all();
+      expect(outbound->remote.shape.reachable || outbound->remote.allocation, "an invitation to write names no buffer");
+      if (outbound->remote.shape.reachable || outbound->try_map()) {
+        outbound->write_all();
+      } else {
+        outbound->plan = plan_packets(outbound->local.shape, outbound->remote.shape);
+      }
       return outbound->begin_pushing();
     case Path::packets: return outbound->begin_pushing();
     case Path::read: break;

@@ -1,5 +1,6 @@
-// The whole scheme: pack everything, send it as contiguous data, then unpack everything. A baseline for benchmarks.
-// It wraps an operation, so the protocols see only a contiguous one.
+// The whole scheme: pack everything, send it as contiguous data, then unpack everything. It serves small
+// messages in device memory, and is a baseline for benchmarks. It wraps an operation, so the protocols see only a
+// contiguous one.
 #pragma once
 
 #include <list>
@@ -26,7 +27,7 @@ class WholeScheme {
     Waiter* next_waiter;
     Bytes packed;
   };
-  PackedCopy& replace_buffer(Operation& operation);
+  PackedCopy& replace_buffer(Operation& operation, Bytes packed);
 
   std::list<PackedCopy> copies_;
 };

@@ -26,7 +26,16 @@ bool is_compact(const Buffer& buffer) {
 
 }  // namespace
 
+void LocalBuffer::register_device(Connection& peer) {
+  const bool is_worth_it =
+      buffer.size() > 0 &&
+      (buffer.is_contiguous() || (shape.mean_block >= peer.costs().min_gather_block && is_compact(buffer)));
+  if (is_worth_it) lease = peer.worker.regions().expose_device(peer, buffer.footprint());
+  if (!lease) shape = unreachable_device;
+}
+
 void LocalBuffer::expose(Connection& peer, Access access) {
+  if (shape.is_on_device) return;
   shape.reachable &= buffer.is_contiguous() || is_compact(buffer);
   if (!shape.reachable) return;
   lease = peer.worker.regions().expose(peer, buffer.footprint(), access);
@@ -39,13 +48,28 @@ BufferDescriptor BufferExchange::describe(Connection& peer, const LocalBuffer& l
   descriptor.mean_block = static_cast<std::uint32_t>(std::min<std::uint64_t>(shape.mean_block, UINT32_MAX));
   if (shape.contiguous) descriptor.flags |= BufferDescriptor::contiguous;
   if (shape.has_sink) descriptor.flags |= BufferDescriptor::has_sink;
-  if (!shape.reachable) return descriptor;
-  descriptor.flags |= BufferDescriptor::reachable;
+  if (shape.is_on_device) descriptor.flags |= BufferDescriptor::on_device;
+  if (const std::optional<std::uint8_t> slot = share_allocation(peer, local.buffer)) {
+    descriptor.flags |= BufferDescriptor::shared;
+    descriptor.allocation_slot = *slot;
+  } else if (shape.reachable) {
+    descriptor.flags |= BufferDescriptor::reachable;
+    descriptor.key = local.lease.key();
+  } else {
+    return descriptor;
+  }
   descriptor.address = local.buffer.base();
-  descriptor.key = local.lease.key();
   descriptor.offset = local.buffer.offset();
-  if (!shape.contiguous) descriptor.layout_slot = share_layout(peer, *local.buffer.layout());
+  if (local.buffer.is_contiguous()) return descriptor;
+  descriptor.flags |= BufferDescriptor::has_layout;
+  descriptor.layout_slot = share_layout(peer, *local.buffer.layout());
   return descriptor;
+}
+
+std::optional<std::uint8_t> BufferExchange::share_allocation(Connection& peer, const Buffer& buffer) {
+  if (!buffer.is_on_device() || !peer.costs().shares_devices || buffer.size() == 0) return std::nullopt;
+  if (buffer.layout() && buffer.layout()->serialized_size() > largest_shared_layout) return std::nullopt;
+  return allocations_.share(peer, buffer.footprint());
 }
 
 RemoteBuffer BufferExchange::resolve(PeerId peer, const BufferDescriptor& descriptor, std::size_t size) {
@@ -53,8 +77,11 @@ RemoteBuffer BufferExchange::resolve(PeerId peer, const BufferDescriptor& descri
   remote.shape = {.mean_block = descriptor.mean_block,
                   .contiguous = (descriptor.flags & BufferDescriptor::contiguous) != 0,
                   .reachable = (descriptor.flags & BufferDescriptor::reachable) != 0,
-                  .has_sink = (descriptor.flags & BufferDescriptor::has_sink) != 0};
-  if (remote.shape.reachable && !remote.shape.contiguous) {
+                  .has_sink = (descriptor.flags & BufferDescriptor::has_sink) != 0,
+                  .is_on_device = (descriptor.flags & BufferDescriptor::on_device) != 0};
+  if (descriptor.flags & BufferDescriptor::shared)
+    remote.allocation = allocations_.find(peer, descriptor.allocation_slot);
+  if (descriptor.flags & BufferDescriptor::has_layout) {
     if (descriptor.layout_slot < LayoutSlots::count) remote.layout = layouts_[peer].received[descriptor.layout_slot];
     expect(remote.layout && remote.layout->size() > 0, "a buffer has a layout that was never sent");
   }

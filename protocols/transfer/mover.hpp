@@ -23,7 +23,9 @@ struct Piece final : Link<Piece>, Completion, Waiter {
   Id id = Id::none;
   Mover* mover = nullptr;
   Chunk chunk;
+  std::byte* stage = nullptr;  ///< Set if it is packed, into one of these two.
   Lease staging;
+  Bytes heap;
 };
 
 /// What the movers of a rank share.
@@ -66,12 +68,30 @@ class Mover {
   virtual void on_moved(std::size_t bytes) = 0;
   /// A piece is about to begin, or has ended.
   virtual void on_activity() {}
-  virtual void pack(std::size_t at, std::span<std::byte> packed) { local.buffer.pack(at, packed); }
-  virtual void unpack(std::size_t at, std::span<const std::byte> packed) { local.buffer.unpack(at, packed); }
+  virtual void pack(std::size_t at, std::span<std::byte> packed) {
+    pipeline() ? pipeline_->pack(at, packed) : local.buffer.pack(at, packed);
+  }
+  virtual void unpack(std::size_t at, std::span<const std::byte> packed) {
+    pipeline() ? pipeline_->unpack(at, packed) : local.buffer.unpack(at, packed);
+  }
+  /// One side is the peer's device memory, which this rank has mapped.
+  virtual void copy_mapped(const Buffer& from, const Buffer& to) { datatype::copy(from, to); }
+
+  /// What packs or unpacks the local buffer if that is on a device, and otherwise null.
+  datatype::DevicePipeline* pipeline() {
+    if (local.buffer.is_on_device() && !pipeline_) pipeline_ = datatype::device_memory().open_pipeline(local.buffer);
+    return pipeline_.get();
+  }
+  /// Returns once all that was unpacked is in the local buffer.
+  void finish_unpacking() {
+    if (pipeline_) pipeline_->finish();
+  }
 
  private:
   friend struct Piece;
-  std::size_t post_piece(std::size_t length, Lease staging);
+  void post_mapped();
+  bool post_piece(std::size_t length, Lease staging);
+  void add(Piece& piece, std::size_t length);
   void retire_pieces();
 
   MoverMemory& memory_;
@@ -82,6 +102,7 @@ class Mover {
   std::size_t limit_ = 0;
   List<Piece> pieces_;
   std::size_t staged_pieces_ = 0;
+  std::unique_ptr<datatype::DevicePipeline> pipeline_;
 };
 
 }  // namespace verbatim::protocols

@@ -36,13 +36,19 @@ bool layout_pays(std::size_t mean_block, const Costs& costs, ForcedScheme forced
 }
 
 Shape shape_of(const datatype::Buffer& buffer, const Costs& costs, ForcedScheme forced) {
-  Shape shape{.mean_block = buffer.mean_block(), .contiguous = buffer.is_contiguous()};
+  Shape shape{
+      .mean_block = buffer.mean_block(), .contiguous = buffer.is_contiguous(), .is_on_device = buffer.is_on_device()};
   shape.reachable = buffer.size() > 0 && (shape.contiguous || layout_pays(shape.mean_block, costs, forced));
   return shape;
 }
 
 Plan plan_packets(const Shape& sender, const Shape& receiver) {
   return {.scheme = sender.contiguous && receiver.contiguous ? Scheme::none : Scheme::pipeline};
+}
+
+Plan plan_mapped(const datatype::Buffer& own, const datatype::Buffer& mapped, Side mover) {
+  return {.path = mover == Side::sender ? Path::write : Path::read,
+          .scheme = own.is_contiguous() && mapped.is_contiguous() ? Scheme::none : Scheme::direct};
 }
 
 Plan plan_alone(const Shape& sender, const Shape& receiver, Side mover, const Costs& costs, ForcedScheme forced) {

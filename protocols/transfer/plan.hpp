@@ -23,10 +23,13 @@ struct Shape {
   bool contiguous = true;
   bool reachable = false;  ///< The other side can read or write it in place.
   bool has_sink = false;   ///< Its receive uses data straight from packets, which saves a copy.
+  bool is_on_device = false;
 };
 
 /// The shape of a buffer, which is `reachable` if it is worth exposing.
 Shape shape_of(const datatype::Buffer& buffer, const Costs& costs, ForcedScheme forced);
+/// Device memory that the transport cannot reach has no blocks worth listing, so every plan packs it.
+inline constexpr Shape unreachable_device{.contiguous = false, .is_on_device = true};
 /// Whether a buffer that is not contiguous is worth exposing, with its layout.
 bool layout_pays(std::size_t mean_block, const Costs& costs, ForcedScheme forced);
 
@@ -55,6 +58,9 @@ Plan select_plan(const Shape& sender, const Shape& receiver, Side second, const 
 Plan plan_alone(const Shape& sender, const Shape& receiver, Side mover, const Costs& costs, ForcedScheme forced);
 
 Plan plan_packets(const Shape& sender, const Shape& receiver);
+
+/// The plan by which `mover`, which has mapped the other side's device memory, copies from layout to layout.
+Plan plan_mapped(const datatype::Buffer& own, const datatype::Buffer& mapped, Side mover);
 
 /// Whether both sides copy through packets while both are there, and either finishes alone if the other is away.
 bool shares_the_work(const Costs& costs, ForcedScheme forced);

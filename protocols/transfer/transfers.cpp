@@ -24,6 +24,7 @@ class Transfers::Copy final : public Mover, private Work {
   void on_moved(std::size_t bytes) override {
     left_ -= bytes;
     if (left_ > 0) return;
+    finish_unpacking();
     Completion& completion = completion_;
     transfers_.copies_->destroy(*this);
     completion.complete();
@@ -52,20 +53,19 @@ void Transfers::start(PeerId peer, Access access, const Buffer& local, const Buf
                       Completion& completion) {
   Connection& connection = worker_.connection(peer);
   const bool is_put = access == Access::write;
-  const Buffer& from = is_put ? local : remote;
-  const Buffer& to = is_put ? remote : local;
   if (connection.is_self() || local.size() == 0) {
-    datatype::copy(from, to);
+    is_put ? datatype::copy(local, remote) : datatype::copy(remote, local);
     return completion.complete();
   }
   completion.done = false;
   Copy& copy = copies_->make(*this, connection, access, completion);
-  copy.local.buffer = local;
+  copy.local.open(connection, local, forced_);
   copy.remote.buffer = remote;
   copy.remote.key = key;
   const Costs& costs = connection.costs();
-  copy.start(plan_alone(shape_of(from, costs, forced_), shape_of(to, costs, forced_),
-                        is_put ? Side::sender : Side::receiver, costs, forced_)
+  const Shape own = copy.local.shape, theirs = shape_of(remote, costs, forced_);
+  copy.start((is_put ? plan_alone(own, theirs, Side::sender, costs, forced_)
+                     : plan_alone(theirs, own, Side::receiver, costs, forced_))
                  .mover_packs);
 }
 

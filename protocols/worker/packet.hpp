@@ -33,6 +33,7 @@ enum class Kind : std::uint32_t {
   checksum,
   // Transfers
   layout,
+  allocation,
   // Windows
   accumulate,
   fetched,
@@ -52,11 +53,11 @@ enum class Kind : std::uint32_t {
   released,
 };
 
-inline constexpr std::array<std::string_view, 34> kind_names{
-    "eager",  "eager_start", "offer",   "hybrid_offer", "delivery",  "data",    "invite",  "grant",    "moved",
-    "done",   "advert",      "dropped", "revoke",       "revoked",   "relied",  "recall",  "recalled", "checksum",
-    "layout", "accumulate",  "fetched", "posted",       "completed", "locate",  "located", "lock",     "credit",
-    "write",  "read",        "atomic",  "flush",        "reply",     "arrived", "released"};
+inline constexpr std::array<std::string_view, 35> kind_names{
+    "eager",  "eager_start", "offer",      "hybrid_offer", "delivery", "data",      "invite",  "grant",    "moved",
+    "done",   "advert",      "dropped",    "revoke",       "revoked",  "relied",    "recall",  "recalled", "checksum",
+    "layout", "allocation",  "accumulate", "fetched",      "posted",   "completed", "locate",  "located",  "lock",
+    "credit", "write",       "read",       "atomic",       "flush",    "reply",     "arrived", "released"};
 static_assert(kind_names.size() == static_cast<std::size_t>(Kind::released) + 1);
 
 using PacketBytes = std::span<const std::byte>;

@@ -33,6 +33,15 @@ Lease Regions::expose(Connection& peer, Range range, Access access) {
   return Lease(made);
 }
 
+Lease Regions::expose_device(Connection& peer, Range range) {
+  const std::optional<Exposure> exposure = peer.transport().register_device(range);
+  if (!exposure) return {};
+  Lease::Record& made = record(&peer.transport(), peer.id, range, {.read = true, .write = true}, exposure->key);
+  made.exposure = exposure;
+  made.kind = MemoryKind::device;
+  return Lease(made);
+}
+
 Lease Regions::acquire_staging(Connection& peer, std::size_t size) {
   const std::optional<Staging> staging = peer.transport().acquire_staging(peer.id, size);
   if (!staging) return {};
@@ -42,23 +51,28 @@ Lease Regions::acquire_staging(Connection& peer, std::size_t size) {
   return Lease(made);
 }
 
-void Regions::add_route(Region& region, const Route& route, Range range, AccessSet access) {
-  const std::optional<Exposure> exposure =
-      route.transport && range.length > 0 ? route.transport->register_memory(range, access) : std::nullopt;
+void Regions::add_route(Region& region, const Route& route, Range range, AccessSet access, MemoryKind kind) {
+  std::optional<Exposure> exposure;
+  if (route.transport && range.length > 0) {
+    exposure = kind == MemoryKind::host ? route.transport->register_memory(range, access)
+                                        : route.transport->register_device(range);
+  }
   Lease::Record& made = record(route.transport, any_peer, range, access, exposure ? exposure->key : RegionKey::relayed);
   made.exposure = exposure;
+  made.kind = kind;
   region.range_ = range;
   region.wants_adapter_atomics_ = access.adapter_atomics;
   region.registrations_.push_back({&route, Lease(made)});
 }
 
-void Regions::check(PeerId peer, Id region, Range range, bool AccessSet::* right) {
+MemoryKind Regions::check(PeerId peer, Id region, Range range, bool AccessSet::* right) {
   const Lease::Record* found = records_.find(region);
   expect(found && (found->peer == peer || found->peer == any_peer) && found->access.*right,
          "memory was reached with a key that does not allow it");
   const std::size_t offset = range.address - found->range.address;
   expect(offset <= found->range.length && range.length <= found->range.length - offset,
          "memory was reached out of bounds");
+  return found->kind;
 }
 
 }  // namespace verbatim::protocols

@@ -7,10 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "datatype/buffer.hpp"
 #include "protocols/worker/connection.hpp"
 #include "protocols/worker/pool.hpp"
 
 namespace verbatim::protocols {
+
+using datatype::MemoryKind;
 
 /// What a peer presents to reach some memory.
 struct RegionKey {
@@ -39,6 +42,8 @@ class Lease {
   explicit operator bool() const { return record_ != nullptr; }
   std::byte* data() const { return reinterpret_cast<std::byte*>(record_->range.address); }
   RegionKey key() const { return {record_->key, record_->id}; }
+  /// For `Transfer::device_registration`.
+  void* registration() const { return record_->exposure->handle; }
 
  private:
   friend class Regions;
@@ -52,6 +57,7 @@ class Lease {
     RemoteKey key;
     std::optional<Exposure> exposure;
     std::optional<Staging> staging;
+    MemoryKind kind = MemoryKind::host;
   };
   explicit Lease(Record& record) : record_(&record) {}
   void end();
@@ -89,13 +95,15 @@ class Regions {
  public:
   /// For one peer and one transfer. Empty if that is not possible now, or would cost more than copying.
   Lease expose(Connection& peer, Range range, Access access);
+  /// Likewise for device memory, which both ranks can then read and write.
+  Lease expose_device(Connection& peer, Range range);
   /// Memory of the transport's, which the peer can read and write. Empty if there is not enough now.
   Lease acquire_staging(Connection& peer, std::size_t size);
   /// Adds a route to a region. If its transport cannot register the memory, peers get there by packets.
-  void add_route(Region& region, const Route& route, Range range, AccessSet access);
+  void add_route(Region& region, const Route& route, Range range, AccessSet access, MemoryKind kind = MemoryKind::host);
 
   /// Throws unless the peer has that right over the range.
-  void check(PeerId peer, Id region, Range range, bool AccessSet::* right);
+  MemoryKind check(PeerId peer, Id region, Range range, bool AccessSet::* right);
 
  private:
   friend class Lease;

@@ -42,9 +42,9 @@ std::vector<Range> ranges_for_one_packet(const Connection& peer, const RemoteAcc
   return leading(access.remote, peer.costs().max_packet - sizeof(AccessPacket), sizeof(Range));
 }
 
-void fill_ranges(PacketBytes packed, std::span<const Range> ranges) {
+void fill_ranges(PacketBytes packed, std::span<const Range> ranges, MemoryKind kind) {
   expect(packed.size() == total_length(ranges), "a packet's data does not fill its ranges");
-  scatter_from(packed, ranges);
+  scatter_from(packed, ranges, kind);
 }
 
 void reply(Connection& peer, Id request, PacketBytes data = {}) {
@@ -75,18 +75,22 @@ std::size_t Relay::write(Connection& peer, const RemoteAccess& access, Completio
   const std::vector<Range> remote = ranges_for_one_packet(peer, access);
   const PacketBytes list = std::as_bytes(std::span(remote));
   std::vector<std::byte> body(list.begin(), list.end());
-  gather_into(body, leading(access.local, total_length(remote)));
+  gather_into(body, leading(access.local, total_length(remote)), MemoryKind::host);
   peer.send(bytes_of_packet(AccessPacket{Kind::write, static_cast<std::uint32_t>(remote.size()), access.key.region}),
             body, Ordering::after_writes);
   ++traffic_[peer.id].writes;
   // The caller expects no completion before it has seen how much was accepted.
-  sent_writes_.push_back(&completion);
-  worker_.schedule(*this);
+  complete_soon(completion);
   return total_length(remote);
 }
 
+void Relay::complete_soon(Completion& completion) {
+  soon_complete_.push_back(&completion);
+  worker_.schedule(*this);
+}
+
 void Relay::advance() {
-  for (Completion* completion : std::exchange(sent_writes_, {})) completion->complete();
+  for (Completion* completion : std::exchange(soon_complete_, {})) completion->complete();
   worker_.note_progress();
 }
 
@@ -105,14 +109,16 @@ void Relay::on_access(Connection& peer, PacketBytes bytes) {
   PacketBytes rest = bytes.subspan(sizeof packet);
   const bool is_write = packet.kind == Kind::write;
   std::vector<Range> ranges;
+  MemoryKind kind{};
   for (; ranges.size() < packet.ranges; rest = rest.subspan(sizeof(Range))) {
     ranges.push_back(read_header<Range>(rest));
-    worker_.regions().check(peer.id, packet.region, ranges.back(), is_write ? &AccessSet::write : &AccessSet::read);
+    kind =
+        worker_.regions().check(peer.id, packet.region, ranges.back(), is_write ? &AccessSet::write : &AccessSet::read);
   }
-  if (is_write) return fill_ranges(rest, ranges);
+  if (is_write) return fill_ranges(rest, ranges, kind);
   expect(total_length(ranges) <= peer.costs().max_packet - sizeof(RequestPacket), "a read is too long for its reply");
   std::vector<std::byte> data;
-  gather_into(data, ranges);
+  gather_into(data, ranges, kind);
   reply(peer, packet.request, data);
 }
 
@@ -148,7 +154,7 @@ void Relay::flush(Connection& peer, Completion& completion) {
 void Relay::on_reply(Connection& peer, PacketBytes bytes) {
   Request* request = requests_.find(read_header<RequestPacket>(bytes).request);
   expect(request && &request->peer == &peer, "a reply came to no request");
-  fill_ranges(bytes.subspan(sizeof(RequestPacket)), request->destination);
+  fill_ranges(bytes.subspan(sizeof(RequestPacket)), request->destination, MemoryKind::host);
   Traffic& traffic = traffic_[peer.id];
   --traffic.requests;
   traffic.confirmed_writes = request->confirms;

@@ -18,6 +18,7 @@ struct RemoteAccess {
   std::span<const Range> local;
   std::span<const Range> remote;
   RegionKey key;
+  void* device_registration = nullptr;  ///< As in a `Transfer`. The key must then be direct.
 };
 
 /// A word of a peer's `Region`.
@@ -36,6 +37,7 @@ class Relay final : public Client, private Work {
   void atomic(Connection& peer, const Atomic& atomic, const RemoteWord& word, std::uint64_t& result,
               Completion& completion);
   void flush(Connection& peer, Completion& completion);
+  void complete_soon(Completion& completion);
 
   /// Whether the peer may have been sent a write or an atomic that it has yet to carry out.
   bool has_unconfirmed(const Connection& peer) const;
@@ -69,7 +71,7 @@ class Relay final : public Client, private Work {
   Worker& worker_;
   Pool<Request> requests_;
   std::unordered_map<PeerId, Traffic> traffic_;
-  std::vector<Completion*> sent_writes_;
+  std::vector<Completion*> soon_complete_;
 };
 
 }  // namespace verbatim::protocols

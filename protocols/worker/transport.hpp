@@ -79,6 +79,8 @@ struct Transfer {
   std::span<const Range> remote;
   RemoteKey key{};
   Token token{};
+  /// Null if the local ranges are host memory. Otherwise the `handle` with which `register_device` covers them.
+  void* device_registration = nullptr;
 };
 
 /// The most ranges that the worker puts in either list of a transfer.
@@ -117,6 +119,8 @@ struct Costs {
   /// With `patience`: from this size it is faster still to split a contiguous message, so that the receiver reads one
   /// part while the sender writes another.
   std::size_t split_from = SIZE_MAX;
+  /// Whether its peers are on this host, and so may be able to map each other's device memory.
+  bool shares_devices = false;
 };
 
 /// Receives what `Transport::poll` finds. It may call any function of the transport but `poll`.
@@ -158,7 +162,10 @@ class Transport {
   virtual std::optional<Exposure> expose(PeerId peer, Range range, Access access) = 0;
   /// Lets every peer reach the range, for as long as the caller likes. Empty if the transport cannot allow all that.
   virtual std::optional<Exposure> register_memory(Range /*range*/, AccessSet /*access*/) { return std::nullopt; }
-  /// Ends either of those.
+  /// Lets every peer read and write device memory, and this rank use it in its own transfers. Empty if the transport
+  /// cannot reach it. A transport that can never refuses a transfer.
+  virtual std::optional<Exposure> register_device(Range /*range*/) { return std::nullopt; }
+  /// Ends any of those.
   virtual void withdraw(const Exposure& exposure) = 0;
 
   /// At least `size` bytes for transfers with `peer`. Empty if there is not enough now.

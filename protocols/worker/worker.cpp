@@ -77,15 +77,16 @@ bool Worker::is_quiet() const {
          std::ranges::all_of(options_.transports, &Transport::is_flushed);
 }
 
-Region Worker::register_memory(Range range, datatype::MemoryKind /*kind*/, AccessSet access) {
+Region Worker::register_memory(Range range, MemoryKind kind, AccessSet access) {
   Region region;
-  for (const Route& route : routes_) regions_.add_route(region, route, range, access);
+  for (const Route& route : routes_) regions_.add_route(region, route, range, access, kind);
   return region;
 }
 
 std::size_t Worker::post(Connection& peer, Access access, const RemoteAccess& remote, Completion& completion) {
   if (remote.key.direct == RegionKey::relayed) return transfer_refused;
-  const Transfer transfer{remote.local, remote.remote, remote.key.direct, token_for(completion)};
+  const Transfer transfer{remote.local, remote.remote, remote.key.direct, token_for(completion),
+                          remote.device_registration};
   const std::size_t accepted =
       access == Access::write ? peer.transport().write(peer.id, transfer) : peer.transport().read(peer.id, transfer);
   requests_in_flight_ += accepted != 0 && accepted != transfer_refused;

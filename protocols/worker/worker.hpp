@@ -49,13 +49,15 @@ class Worker final : private Events, private Client {
   /// Lets every peer reach the memory until the region is destroyed. This never fails: where a transport cannot
   /// register it, this rank's processor serves the peers. Only the adapter's atomics may then be lacking. A region
   /// that asks for those takes no other atomics, so all who would use it must first agree that they have them.
-  Region register_memory(Range range, datatype::MemoryKind kind, AccessSet access);
+  Region register_memory(Range range, MemoryKind kind, AccessSet access);
 
   /// Each starts on the access, and returns how many of its leading bytes were accepted; 0 means "try again after
   /// polling". A call that accepts bytes completes later: a read when they have landed, and a write when the local
   /// memory may be used again.
   std::size_t write(Connection& peer, const RemoteAccess& access, Completion& completion);
   std::size_t read(Connection& peer, const RemoteAccess& access, Completion& completion);
+  /// For an access that its caller has carried out by itself, and that must not complete before that caller returns.
+  void complete_soon(Completion& completion) { relay_->complete_soon(completion); }
   /// Completes when `result` holds what the word did before.
   void atomic(PeerId peer, const Atomic& atomic, const RemoteWord& word, std::uint64_t& result, Completion& completion);
   /// Completes when the writes and atomics that were accepted before it are done at the peer. A put is

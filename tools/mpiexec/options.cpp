@@ -84,6 +84,8 @@ constexpr std::array flags{
          [](Use& use) { use.options.timeout_seconds = positive(use, use.values[0]); }},
     Flag{"--label -l --tag-output -prepend-rank", "", "begin each line of output with its rank",
          [](Use& use) { use.options.label = true; }},
+    Flag{"--memory-alloc-kinds", "KIND,...", "ask for these kinds of memory, such as cuda",
+         [](Use& use) { use.options.environment["VERBATIM_MEMORY_ALLOC_KINDS"] = use.values[0]; }},
     Flag{"--oversubscribe --allow-run-as-root", "", "accepted; both are always allowed", [](Use&) {}},
     Flag{"--help -h", "", "print this text", [](Use& use) { use.options.help = true; }},
     Flag{"--version -V", "", "print the version", [](Use& use) { use.options.version = true; }},

@@ -95,7 +95,8 @@ void allreduce_by_halving(Schedule& schedule, const Team& team, const void* inpu
 void reduce_by_halving(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count,
                        int root) {
   // A segment's results are sent on while they are still in the cache.
-  const std::size_t segment_bytes = std::max<std::size_t>(256 << 10, team.size() * std::size_t{32 << 10});
+  const std::size_t segment_bytes =
+      team.segment_bytes(std::max<std::size_t>(256 << 10, team.size() * std::size_t{32 << 10}));
   const std::size_t segment =
       std::min(count, std::max<std::size_t>(segment_bytes / schedule.reduction().type().size, team.size()));
   void* spare = team.rank == root ? nullptr : schedule.scratch_elements(segment);

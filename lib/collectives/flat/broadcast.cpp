@@ -13,7 +13,8 @@ void broadcast_down_tree(Schedule& schedule, const Team& team, const Buffer& buf
 }
 
 void broadcast_in_segments(Schedule& schedule, const Team& team, const Buffer& buffer, int root, int children) {
-  constexpr std::size_t segment = 64 << 10, in_flight = 4;
+  constexpr std::size_t in_flight = 4;
+  const std::size_t segment = team.has_devices ? 4 << 20 : 64 << 10;
   const BinomialTree positions(team, root);
   const int own = positions.position();
   const std::size_t segments = std::max<std::size_t>((buffer.size() + segment - 1) / segment, 1);

@@ -20,7 +20,8 @@ struct Node {
 void reduce_up(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count, int root,
                Node node, auto for_each_child) {
   const bool sums_into_output = team.rank == node.top && node.top == root;
-  const std::size_t segment = std::min(elements_in_piece(node.segment_bytes, schedule.reduction().type().size), count);
+  const std::size_t segment =
+      std::min(elements_in_piece(team.segment_bytes(node.segment_bytes), schedule.reduction().type().size), count);
   void* incoming = node.has_children ? schedule.scratch_elements(segment) : nullptr;
   void* spare = node.has_children && !sums_into_output ? schedule.scratch_elements(segment) : nullptr;
 
@@ -115,7 +116,7 @@ void reduce_scatter_round_ring(Schedule& schedule, const Team& team, const Reduc
   const auto behind = [&](int distance) { return (team.rank - distance + size) % size; };
   const auto in = [&](const void* array, Run run) { return schedule.elements(array, run.first, run.count); };
   const std::size_t most =
-      std::min(elements_in_piece(256 << 10, schedule.reduction().type().size), call.runs.longest());
+      std::min(elements_in_piece(team.segment_bytes(256 << 10), schedule.reduction().type().size), call.runs.longest());
   void* incoming = schedule.scratch_elements(most);
   // One sum is being sent while the next is made.
   const std::array sums{schedule.scratch_elements(most), schedule.scratch_elements(most)};

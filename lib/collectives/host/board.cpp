@@ -160,7 +160,7 @@ std::span<const std::byte* const> Board::fold(const Fold& fold, std::size_t size
 }
 
 const std::byte* Board::packed(const Buffer& buffer) {
-  if (buffer.is_contiguous()) return buffer.data();
+  if (buffer.is_host_array()) return buffer.data();
   if (packed_.size() < buffer.size()) packed_.resize(buffer.size());
   pack(buffer, packed_.data());
   return packed_.data();

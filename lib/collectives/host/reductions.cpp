@@ -117,7 +117,7 @@ class Reduce final : public Call {
     const std::size_t most = elements_in_piece(bytes, element_size_) * element_size_;
     for (std::size_t at = 0; at < input_.size(); at += most) {
       const Buffer operand = piece_of(input_, at, most), result = piece_of(output_, at, most);
-      const bool is_root = team.rank == call_.root, is_in_output = is_root && result.is_contiguous();
+      const bool is_root = team.rank == call_.root, is_in_output = is_root && result.is_host_array();
       std::byte* sum = result.data();
       if (!is_in_output) sum = co_await board.reserve(operand.size(), is_root ? team.rank : behind(1));
       if (source == call_.root) {

@@ -38,7 +38,7 @@ Costs costs_for(const Segment& segment) {
   costs.min_remote_block = 2 << 10;
   costs.segment = 128 << 10;
   costs.max_transfer = 1 << 20;
-  costs.has_rdma = true;
+  costs.has_rdma = costs.shares_devices = true;
   // About what starting two kernel copies costs.
   costs.patience = 4000;
   return costs;

@@ -15,11 +15,7 @@ constexpr std::array<unsigned, 4> access_flags{0, IBV_ACCESS_LOCAL_WRITE, IBV_AC
 
 unsigned flags_of(Use use) { return access_flags.at(static_cast<std::size_t>(use)); }
 
-Range whole_pages(Range range) {
-  const std::uintptr_t mask = system::page_size() - 1;
-  const std::uintptr_t start = range.address & ~mask;
-  return {start, ((end_of(range) + mask) & ~mask) - start};
-}
+Range whole_pages(Range range) { return rounded_out(range, system::page_size()); }
 
 }  // namespace
 

@@ -74,7 +74,14 @@ std::optional<protocols::Exposure> VerbsTransport::register_memory(Range range, 
   return protocols::Exposure{key};
 }
 
+std::optional<protocols::Exposure> VerbsTransport::register_device(Range range) {
+  ibv_mr* region = gpu_registrations_.acquire(range);
+  if (region == nullptr) return std::nullopt;
+  return protocols::Exposure{protocols::RemoteKey{region->rkey}, region};
+}
+
 void VerbsTransport::withdraw(const protocols::Exposure& exposure) {
+  if (gpu_registrations_.release(exposure.handle)) return;
   if (exposure.handle == nullptr) return void(regions_.erase(exposure.key));
   cache_.release(static_cast<RegistrationCache::Entry*>(exposure.handle));
 }
@@ -140,7 +147,8 @@ std::size_t VerbsTransport::start_transfer(PeerId peer, const Transfer& transfer
   const ChainRules rules{opcode, static_cast<std::uint32_t>(transfer.key), connection.send_queue.room()};
   Receipt& receipt = *free_receipts_.back();
   std::size_t bytes = chain_in_place(transfer, rules, receipt);
-  if (bytes == 0) bytes = chain_through_copy(connection, transfer, rules, receipt);
+  if (bytes == 0 && transfer.device_registration == nullptr)
+    bytes = chain_through_copy(connection, transfer, rules, receipt);
   if (bytes == 0) return 0;
 
   const std::span<ibv_send_wr> requests = chain_.requests();
@@ -152,6 +160,8 @@ std::size_t VerbsTransport::start_transfer(PeerId peer, const Transfer& transfer
 }
 
 std::size_t VerbsTransport::chain_in_place(const Transfer& transfer, const ChainRules& rules, Receipt& receipt) {
+  if (const auto* on_gpu = static_cast<const ibv_mr*>(transfer.device_registration))
+    return chain_.build(transfer.local, on_gpu->lkey, transfer.remote, rules);
   const ibv_mr* region = staging_.region_of(transfer.local.front());
   const Cluster cluster = leading_cluster(transfer.local, region);
   if (region == nullptr) {

@@ -9,6 +9,7 @@
 #include "lib/transport/verbs/connection.hpp"
 #include "lib/transport/verbs/connector.hpp"
 #include "lib/transport/verbs/credit_pool.hpp"
+#include "lib/transport/verbs/gpu_registrations.hpp"
 #include "lib/transport/verbs/receive_queue.hpp"
 #include "lib/transport/verbs/registration_cache.hpp"
 #include "lib/transport/verbs/request_chain.hpp"
@@ -38,6 +39,8 @@ class VerbsTransport final : public protocols::Transport {
   const Counters& counters() const { return counters_; }
   const RegistrationCache& cache() const { return cache_; }
   const Limits& limits() const { return device_.limits(); }
+  const Device& adapter() const { return device_; }
+  const QueuePairFactory& factory() const { return factory_; }
   Address fetch_address(int rank) const;
   Probes& probes() { return connector_.probes(); }
   /// Call it once the job has chosen this transport. The ranks' adapters may differ, but their costs must not.
@@ -53,6 +56,7 @@ class VerbsTransport final : public protocols::Transport {
 
   std::optional<protocols::Exposure> expose(PeerId peer, Range range, protocols::Access access) override;
   std::optional<protocols::Exposure> register_memory(Range range, protocols::AccessSet access) override;
+  std::optional<protocols::Exposure> register_device(Range range) override;
   void withdraw(const protocols::Exposure& exposure) override;
   std::optional<protocols::Staging> acquire_staging(PeerId peer, std::size_t size) override;
   void release_staging(const protocols::Staging& staging) override;
@@ -143,6 +147,7 @@ class VerbsTransport final : public protocols::Transport {
   QueuePairFactory factory_;
   StagingPool staging_;
   RegistrationCache cache_;
+  GpuRegistrations gpu_registrations_{device_};
   /// Memory that stays registered for as long as its owner likes, by its key.
   std::map<protocols::RemoteKey, Owned<ibv_mr>> regions_;
   std::uint64_t flushed_word_ = 0;
