@@ -4,6 +4,7 @@ add_library(verbatim_datatype STATIC
   array_types.cpp
   buffer.cpp
   encoding.cpp
+  excerpt.cpp
   external32.cpp
   form_builder.cpp
   layout.cpp

@@ -27,6 +27,7 @@ SUITES: dict[str, list[tuple[int, str]]] = {
     "allreduce": [(2, "-m 8:4M -s 4 allreduce"), (2, "-m 4M:4M allreduce")],
     "applications": [(2, "halo transpose")],
     "windows": [(2, "-m 8:1M -s 32 put get accumulate strided-put"), (2, "fetch-and-add")],
+    "files": [(2, "-m 32:64K -s 2048 file-write file-read"), (2, "file-write-3d file-read-3d")],
     "start-up": [(8, "--version")],
 }
 # These fill the host. The sizes are small, medium and large.

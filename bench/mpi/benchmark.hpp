@@ -59,6 +59,7 @@ std::span<const Benchmark> collective_benchmarks();
 std::span<const Benchmark> traffic_benchmarks();
 std::span<const Benchmark> application_benchmarks();
 std::span<const Benchmark> window_benchmarks();
+std::span<const Benchmark> file_benchmarks();
 
 double seconds_for_each(int iterations, auto iteration) {
   const double start = MPI_Wtime();

@@ -20,7 +20,7 @@ namespace {
 std::vector<const Benchmark*> all_benchmarks() {
   std::vector<const Benchmark*> all;
   for (const auto family : {pair_benchmarks, overlap_benchmarks, collective_benchmarks, traffic_benchmarks,
-                            application_benchmarks, window_benchmarks, floor_benchmarks}) {
+                            application_benchmarks, window_benchmarks, file_benchmarks, floor_benchmarks}) {
     for (const Benchmark& benchmark : family()) all.push_back(&benchmark);
   }
   return all;

@@ -5,12 +5,13 @@ add_library(mpi_abi SHARED
 target_sources(mpi_abi PRIVATE control_variables.cpp performance_variables.cpp sessions.cpp)
 target_sources(mpi_abi PRIVATE datatype_constructors.cpp datatype_matching.cpp datatype_queries.cpp pack.cpp)
 target_sources(mpi_abi PRIVATE one_sided.cpp window_epochs.cpp windows.cpp)
+target_sources(mpi_abi PRIVATE file_access.cpp file_views.cpp files.cpp)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 # Moving pairs of arguments through vector registers only lengthens the path of a message.
 set_source_files_properties(one_sided.cpp point_to_point.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(mpi_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(mpi_abi PRIVATE verbatim_runtime)
+target_link_libraries(mpi_abi PRIVATE verbatim_io verbatim_runtime)
 target_link_options(mpi_abi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # After a session, the background thread and an exit handler outlast any dlclose.
 target_link_options(mpi_abi PRIVATE LINKER:-z,nodelete)

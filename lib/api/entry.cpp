@@ -3,6 +3,7 @@
 #include <exception>
 #include <string>
 
+#include "lib/io/file.hpp"
 #include "lib/runtime/window.hpp"
 
 namespace verbatim::api {
@@ -21,6 +22,14 @@ bool are_errors_fatal(const Communicator* communicator) {
 /// MPI_COMM_WORLD's handler, and expect it there.
 Communicator* communicator_for_stray_errors() {
   return process().self && process().self->errhandler ? process().self : process().world;
+}
+
+/// A request on a file names the file's own communicator as the owner of its errors.
+io::ErrorTarget* file_that_owns(const objects::Error& error) {
+  const auto* communicator = dynamic_cast<Communicator*>(error.owner.get());
+  if (!communicator || communicator->is_predefined() || communicator->user_references() > 0)
+    return dynamic_cast<io::ErrorTarget*>(error.owner.get());
+  return process().handles.find_if<io::File>([&](io::File& file) { return &file.communicator() == communicator; });
 }
 
 [[noreturn]] void abort_with(int code) {
@@ -52,6 +61,14 @@ void run_error_handler(runtime::Window& window, int code) {
   }
 }
 
+void run_error_handler(io::ErrorTarget& file, int code) {
+  if (file.errhandler->is_fatal) abort_with(code);
+  const auto handle = objects::handle_of<MPI_File>(file.number());
+  // The function may replace its own handler.
+  if (const objects::Ref<objects::Errhandler> handler = file.errhandler; handler->file_function)
+    handler->file_function(process().handles.find<io::File>(handle) ? handle : MPI_FILE_NULL, code);
+}
+
 void run_error_handler(Communicator* communicator, int code) {
   if (are_errors_fatal(communicator)) abort_with(code);
   if (const auto function = communicator->errhandler->function) {
@@ -79,6 +96,8 @@ int handle_exception(const char* function, MPI_Comm comm) noexcept {
       run_handler(session->errhandler->is_fatal, *session);
     } else if (auto* window = dynamic_cast<runtime::Window*>(error.owner.get())) {
       run_handler(window->errhandler->is_fatal, *window);
+    } else if (io::ErrorTarget* file = file_that_owns(error)) {
+      run_handler(file->errhandler->is_fatal, *file);
     } else {
       run_handler(are_errors_fatal(communicator.get()), communicator.get());
     }

@@ -10,6 +10,10 @@
 #include "lib/objects/error.hpp"
 #include "lib/runtime/process.hpp"
 
+namespace verbatim::io {
+struct ErrorTarget;
+}
+
 namespace verbatim::runtime {
 class Window;
 }
@@ -36,6 +40,7 @@ inline runtime::Process& process() { return process_holder.process; }
 void run_error_handler(objects::Communicator* communicator, int code);
 void run_error_handler(objects::Session& session, int code);
 void run_error_handler(runtime::Window& window, int code);
+void run_error_handler(io::ErrorTarget& file, int code);
 [[noreturn, gnu::cold]] void fail_not_running();
 
 enum class When { running, any_time };

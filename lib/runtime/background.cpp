@@ -56,7 +56,8 @@ void Background::run(int stop) {
 }
 
 bool Background::sleep(const Progress::Descriptors& descriptors, std::optional<std::int64_t> nanoseconds) {
-  std::array<pollfd, 4> all{{{stop_, POLLIN, 0}, {alert_.descriptor(), POLLIN, 0}, descriptors[0], descriptors[1]}};
+  std::array<pollfd, 5> all{
+      {{stop_, POLLIN, 0}, {alert_.descriptor(), POLLIN, 0}, descriptors[0], descriptors[1], descriptors[2]}};
   const timespec timeout{0, nanoseconds.value_or(0)};
   ppoll(all.data(), all.size(), nanoseconds ? &timeout : nullptr, nullptr);
   if (all[1].revents != 0) alert_.clear();

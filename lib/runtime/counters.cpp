@@ -30,8 +30,9 @@ void for_each_counter(const Engine& engine, OnMessages on_messages, OnControl on
 constexpr auto all_counters = [] {
   constexpr std::array<std::string_view, 4> transports{"self", "shm", "tcp", "verbs"};
   constexpr std::size_t schemes = scheme_names.size() + 1;
-  std::array<Counter,
-             transports.size() * (2 * protocol_names.size() * schemes + kind_names.size() + 2 * rma::verb_names.size())>
+  std::array<Counter, transports.size() *
+                              (2 * protocol_names.size() * schemes + kind_names.size() + 2 * rma::verb_names.size()) +
+                          2 * file_event_names.size()>
       all{};
   std::size_t next = 0;
   for (const std::string_view transport : transports) {
@@ -49,14 +50,25 @@ constexpr auto all_counters = [] {
       }
     }
   }
+  for (std::size_t event = 0; event < file_event_names.size(); ++event) {
+    for (const Counter::Unit unit : {Counter::Unit::operations, Counter::Unit::bytes}) {
+      all[next++] = {.transport = {}, .unit = unit, .file_event = event};
+    }
+  }
   return all;
 }();
 
 }  // namespace
 
+FileTraffic& file_traffic() {
+  static FileTraffic traffic;
+  return traffic;
+}
+
 std::span<const Counter> counters() { return all_counters; }
 
 std::string Counter::name() const {
+  if (file_event) return text_of("verbatim_file_", unit == Unit::bytes ? "bytes_" : "", file_event_names[*file_event]);
   if (verb)
     return text_of("verbatim_window_", unit == Unit::bytes ? "bytes_" : "", transport, "_", rma::verb_names[*verb]);
   if (unit == Unit::control_packets) return text_of("verbatim_control_", transport, "_", kind_names[packet_kind]);
@@ -65,6 +77,10 @@ std::string Counter::name() const {
 }
 
 std::string Counter::description() const {
+  if (file_event) {
+    return text_of(unit == Unit::bytes ? "Bytes of file" : "File", " operations of kind ",
+                   file_event_names[*file_event], ".");
+  }
   if (verb) {
     return text_of(unit == Unit::bytes ? "Bytes of one-sided" : "One-sided", " operations of kind ",
                    rma::verb_names[*verb], " on ranks that transport ", transport, " reaches.");
@@ -76,6 +92,10 @@ std::string Counter::description() const {
 }
 
 std::uint64_t Counter::read(const Job& job) const {
+  if (file_event) {
+    const FileTraffic::Count& count = file_traffic().counts[*file_event];
+    return unit == Unit::bytes ? count.bytes : count.operations;
+  }
   for (std::size_t index = 0; verb && index < job.worker.routes().size(); ++index) {
     const rma::Traffic::Count& count = job.windows.traffic[index].counts[*verb];
     if (job.worker.routes()[index].name() == transport) return unit == Unit::bytes ? count.bytes : count.operations;
@@ -106,6 +126,11 @@ void print_counters(const Job& job, int rank) {
       system::warn(text_of("rank=", rank, " transport=", route.name(), " window=", name, " operations=", operations,
                            " bytes=", bytes));
     }
+  }
+  for (std::size_t event = 0; const auto& [operations, bytes] : file_traffic().counts) {
+    const std::string_view name = file_event_names[event++];
+    if (operations == 0) continue;
+    system::warn(text_of("rank=", rank, " file=", name, " operations=", operations.load(), " bytes=", bytes.load()));
   }
 }
 

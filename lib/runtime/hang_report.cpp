@@ -112,6 +112,10 @@ void report_hang(const Process& process, std::string_view occasion) {
     if (is_posted && unmatched.size() < Lines::most) unmatched.push_back(operation.selector);
   });
   for (const std::string& wait : describe_window_waits(process.handles)) pending.add([&] { return wait; });
+  process.handles.find_if<Request>([&](const Request& request) {
+    if (const std::string wait = request.describe_wait(); !wait.empty()) pending.add([&] { return wait; });
+    return false;
+  });
   if (process.job->arena) {
     for (const collectives::host::Board& board : process.job->arena->waiting_boards) {
       pending.add([&] { return "a step in shared memory " + naming.describe(board.awaited(), Side::receiver); });

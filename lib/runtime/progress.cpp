@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/runtime/counters.hpp"
 #include "lib/runtime/hang_report.hpp"
 #include "lib/runtime/process.hpp"
 #include "lib/runtime/timeline.hpp"
@@ -34,6 +35,7 @@ thread_local unsigned yields_since_sleep = 0;
 void Progress::begin() {
   const Job& job = *process_.job;
   worker_ = &process_.job->worker;
+  file_traffic().reset();
   hang_watch_ = HangWatch(process_.settings.report_hang, mpiexec_deadline());
   yields_at_once_ =
       job.is_host_crowded || std::ranges::any_of(job.fabric.transports(), &protocols::Transport::needs_a_processor);
@@ -76,7 +78,9 @@ void Progress::relax(Idleness& idleness) {
   const bool is_crowded = process_.job->is_host_crowded;
   const bool has_threads = process_.thread_level == MPI_THREAD_MULTIPLE;
   // Waking takes tens of microseconds, which should be a small part of any wait that pays it.
-  const std::int64_t before_sleeping = is_crowded ? 300 * microsecond : 10 * millisecond;
+  const std::int64_t before_sleeping = helper_ >= 0 ? 50 * microsecond
+                                       : is_crowded ? 300 * microsecond
+                                                    : 10 * millisecond;
   const bool would_yield = yields_at_once_ || waited >= 50 * microsecond;
   if (waited >= before_sleeping || (would_yield && now < avoids_yielding_until)) {
     // The timeout covers what no transport reports: a missed wake-up, or the work of another thread.
@@ -98,6 +102,7 @@ Progress::Watch Progress::listen() {
   stop_listening();
   is_listening_ = true;
   Descriptors descriptors = no_descriptors;
+  descriptors.back() = {helper_, POLLIN, 0};
   bool may_sleep = true;
   for (std::size_t index = 0; protocols::Transport * transport : process_.job->fabric.transports()) {
     const std::optional<int> descriptor = transport->begin_sleep();

@@ -69,9 +69,13 @@ class Progress {
   /// Whether a thread of the program is waiting in MPI, and has let go of the lock for a moment.
   bool has_waiter() const { return waiters_ > 0; }
 
-  /// One for each transport. The unused ones are negative.
-  using Descriptors = std::array<pollfd, 2>;
-  static constexpr Descriptors no_descriptors{{{-1, 0, 0}, {-1, 0, 0}}};
+  /// While a thread of the library's works for this rank, a waiter soon leaves it the core, and sleeps until this
+  /// descriptor is readable. -1 ends that.
+  void set_helper(int descriptor) { helper_ = descriptor; }
+
+  /// One for each transport, and last the helper's. The unused ones are negative.
+  using Descriptors = std::array<pollfd, 3>;
+  static constexpr Descriptors no_descriptors{{{-1, 0, 0}, {-1, 0, 0}, {-1, 0, 0}}};
   struct Watch {
     Descriptors descriptors = no_descriptors;
     protocols::Sleep sleep = protocols::Sleep::briefly;
@@ -103,6 +107,7 @@ class Progress {
   unsigned rounds_before_relaxing_ = 1;
   HangWatch hang_watch_;
 
+  int helper_ = -1;
   int waiters_ = 0;
   bool has_sleeper_ = false;
   bool is_listening_ = false;

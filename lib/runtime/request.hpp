@@ -1,6 +1,8 @@
 // What an `MPI_Request` names.
 #pragma once
 
+#include <string>
+
 #include "include/mpi.h"
 #include "lib/objects/communicator.hpp"
 #include "lib/objects/error.hpp"
@@ -35,6 +37,8 @@ class Request : public objects::Object {
   virtual void check_free() const {}
   /// Fills in the status of a request that is done, and throws its error if it had one.
   virtual void report(MPI_Status* status) { fill(status, no_message); }
+  /// For the hang report, if the engine's operations do not tell it: what it is and waits for.
+  virtual std::string describe_wait() const { return {}; }
   /// Ends the life of a request that is idle.
   virtual void dispose(Process& /*process*/) { objects::Handles::take_back(*this); }
 

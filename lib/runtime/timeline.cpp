@@ -80,6 +80,19 @@ void Timeline::on_window_call(std::string_view call, std::string_view window, in
                     bytes < 0 ? "" : text_of(R"(,"bytes":)", bytes), "}"));
 }
 
+void Timeline::on_file_call(std::string_view call, std::string_view file, std::int64_t bytes, std::int64_t began,
+                            std::span<const Interval> on_disk) {
+  const std::string slice = member("cat", "file") + member("id", text_of(rank_, ":", ++count_));
+  add_event(
+      'b', call, began,
+      text_of(slice, R"(,"args":{"file":)", quoted_text(file), bytes < 0 ? "" : text_of(R"(,"bytes":)", bytes), "}"));
+  for (const Interval& interval : on_disk) {
+    add_event('b', "disk", interval.began, slice);
+    add_event('e', "disk", interval.ended, slice);
+  }
+  add_event('e', call, now_nanoseconds(), slice);
+}
+
 void Timeline::on_transfer(const Operation& operation) {
   Open& open = open_.at(&operation);
   open.last_transfer = now_nanoseconds();

@@ -1,8 +1,10 @@
-// Writes each send and receive, with its phases, and each call on a window, as events in Chrome's trace format.
+// Writes each send and receive, with its phases, and each call on a window or a file, as events in Chrome's trace
+// format.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -22,6 +24,15 @@ class Timeline final : public protocols::Observer {
 
   /// A call on a window, which has just ended. `rank` and `bytes` are left out if they are negative.
   void on_window_call(std::string_view call, std::string_view window, int rank, std::int64_t bytes, std::int64_t began);
+
+  struct Interval {
+    std::int64_t began;
+    std::int64_t ended;
+  };
+  /// An operation on a file, which has just ended, and the times at which it used the disk. `bytes` is left out if it
+  /// is negative.
+  void on_file_call(std::string_view call, std::string_view file, std::int64_t bytes, std::int64_t began,
+                    std::span<const Interval> on_disk);
 
   void on_send(protocols::Send& send) override { begin(send, Side::sender); }
   void on_receive(const protocols::Receive& receive) override { begin(receive, Side::receiver); }

@@ -235,9 +235,9 @@ TEST_CASE("a blocking and a non-blocking collective that one rank swaps do not m
 }
 
 TEST_CASE_METHOD(ErrorsReturn, "a function outside the subset says so", "[errors]") {
-  MPI_File file = MPI_FILE_NULL;
-  expect_error(MPI_File_open(MPI_COMM_WORLD, "checkpoint", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
-               MPI_ERR_UNSUPPORTED_OPERATION, "MPI_File_open");
+  MPI_Comm joined = MPI_COMM_NULL;
+  expect_error(MPI_Comm_connect("port", MPI_INFO_NULL, 0, MPI_COMM_WORLD, &joined), MPI_ERR_UNSUPPORTED_OPERATION,
+               "MPI_Comm_connect");
 }
 
 TEST_CASE("a program's own handler sees its communicator, and its own codes keep their strings", "[errors]") {

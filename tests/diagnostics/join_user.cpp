@@ -5,5 +5,5 @@ int close_port();
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  return MPI_File_sync(MPI_FILE_NULL) + close_port();
+  return MPI_Comm_join(0, nullptr) + close_port();
 }

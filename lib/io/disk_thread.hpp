@@ -1,0 +1,15 @@
+// The thread that makes the system calls of nonblocking accesses, in the order in which they come. It starts with the
+// first of them, and never takes the rank's lock.
+#pragma once
+
+#include <functional>
+
+#include "lib/runtime/process.hpp"
+#include "protocols/worker/completion.hpp"
+
+namespace verbatim::io {
+
+/// `work` must not throw. The rank's progress completes `completion` afterwards.
+void run_on_disk_thread(runtime::Process& process, std::function<void()> work, protocols::Completion& completion);
+
+}  // namespace verbatim::io
