@@ -1,6 +1,7 @@
 # Each file is compiled apart, as it is for the rivals.
 set(CMAKE_UNITY_BUILD OFF)
 add_subdirectory(mpi)
+add_subdirectory(device)
 if(BUILD_TESTING)
   add_subdirectory(aggregation)
   add_subdirectory(datatype)

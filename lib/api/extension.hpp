@@ -6,9 +6,13 @@
 #define VERBATIM_EXTENSION_PARAMETER(name, index) \
   ::verbatim::api::Signature<decltype(::MPIX_##name)>::Parameter<index> a##index
 
+#define VERBATIM_DEFINE_EXTENSION(name, arity)                                                                   \
+  extern "C"                                                                                                     \
+      [[gnu::weak, gnu::alias("PMPIX_" #name), gnu::visibility("default")]] decltype(::MPIX_##name) MPIX_##name; \
+  extern "C" [[gnu::visibility("default")]] int PMPIX_##name(VERBATIM_EACH_##arity(VERBATIM_EXTENSION_PARAMETER, name))
+
 #define VERBATIM_EXPORT_EXTENSION(name, arity, body)                                          \
-  extern "C" [[gnu::weak, gnu::alias("PMPIX_" #name)]] decltype(::MPIX_##name) MPIX_##name;   \
-  extern "C" int PMPIX_##name(VERBATIM_EACH_##arity(VERBATIM_EXTENSION_PARAMETER, name)) {    \
+  VERBATIM_DEFINE_EXTENSION(name, arity) {                                                    \
     return enter<When::running>("MPIX_" #name, first_communicator(VERBATIM_ARGUMENTS(arity)), \
                                 [&] { body(VERBATIM_ARGUMENTS(arity)); });                    \
   }

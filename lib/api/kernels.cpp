@@ -75,9 +75,7 @@ void free_kernel_window(MPI_Win win, MPIX_Kernel_win* handle) {
 
 }  // namespace
 
-extern "C"
-    [[gnu::weak, gnu::alias("PMPIX_Query_cuda_support")]] decltype(::MPIX_Query_cuda_support) MPIX_Query_cuda_support;
-extern "C" int PMPIX_Query_cuda_support() {
+VERBATIM_DEFINE_EXTENSION(Query_cuda_support, 0) {
   const runtime::Lock::Guard guard(process().lock);
   return cuda::load_driver();
 }

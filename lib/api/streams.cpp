@@ -23,10 +23,13 @@ Stream& stream_of(MPIX_Stream handle) {
 }
 
 /// Two digits for each byte, in the order of memory.
-std::string hexadecimal(std::span<const unsigned char> bytes) {
+int set_hexadecimal(MPI_Info info, const char* key, const void* value, int size) {
   std::string text;
-  for (const unsigned byte : bytes) text.append({"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]});
-  return text;
+  const int code = enter<When::any_time>("MPIX_Info_set_hex", MPI_COMM_NULL, [&] {
+    for (const unsigned byte : array_at(static_cast<const unsigned char*>(value), size, "value"))
+      text.append({"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]});
+  });
+  return code == MPI_SUCCESS ? PMPI_Info_set(info, key, text.c_str()) : code;
 }
 
 cuda::Stream parse_cuda_stream(const std::string* value) {
@@ -189,18 +192,10 @@ void enqueue_wait(MPI_Request* request, MPI_Status* status) { enqueue_waits(1, r
 
 }  // namespace
 
-extern "C" [[gnu::weak, gnu::alias("PMPIX_Info_set_hex")]] decltype(::MPIX_Info_set_hex) MPIX_Info_set_hex;
-extern "C" int PMPIX_Info_set_hex(MPI_Info info, const char* key, const void* value, int value_size) {
-  std::string text;
-  const int code = enter<When::any_time>("MPIX_Info_set_hex", MPI_COMM_NULL, [&] {
-    text = hexadecimal(array_at(static_cast<const unsigned char*>(value), value_size, "value"));
-  });
-  return code == MPI_SUCCESS ? PMPI_Info_set(info, key, text.c_str()) : code;
-}
+VERBATIM_DEFINE_EXTENSION(Info_set_hex, 4) { return set_hexadecimal(VERBATIM_ARGUMENTS(4)); }
 
 #define VERBATIM_EXPORT_BETWEEN_STREAMS(name, arity, is_send, standard, ...)                    \
-  extern "C" [[gnu::weak, gnu::alias("PMPIX_" #name)]] decltype(::MPIX_##name) MPIX_##name;     \
-  extern "C" int PMPIX_##name(VERBATIM_EACH_##arity(VERBATIM_EXTENSION_PARAMETER, name)) {      \
+  VERBATIM_DEFINE_EXTENSION(name, arity) {                                                      \
     return call_between_streams("MPIX_" #name, is_send, a3, a5, a6, a7, [&](MPI_Comm carrier) { \
       return PMPI_##standard(a0, a1, a2, a3, a4, carrier __VA_OPT__(, ) __VA_ARGS__);           \
     });                                                                                         \

@@ -1,5 +1,7 @@
 // The library's two kernels: one copies between any two layouts, and one applies a predefined operator.
+#include <bit>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "datatype/floats.hpp"
@@ -74,13 +76,27 @@ struct Complex {
   Part imaginary;
 };
 
+/// A GPU makes every NaN the same. All ranks must get the same bits, so this gives the one that a host would.
+template <class T>
+__device__ T as_on_host(T result, T left, T right) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  constexpr Bits quiet = Bits{1} << (std::numeric_limits<T>::digits - 2);
+#ifdef __x86_64__
+  constexpr T fresh = -std::numeric_limits<T>::infinity();
+#else
+  constexpr T fresh = std::numeric_limits<T>::infinity();
+#endif
+  if (result == result) return result;
+  return std::bit_cast<T>(std::bit_cast<Bits>(left != left ? left : right != right ? right : fresh) | quiet);
+}
+
 template <class T>
 __device__ T apply(Operator op, T narrow_left, T narrow_right) {
   const Wide<T> left(narrow_left), right(narrow_right);
   if (op == Operator::least) return T(left < right ? left : right);
   if (op == Operator::greatest) return T(left > right ? left : right);
   if constexpr (std::is_floating_point_v<Wide<T>>) {
-    return T(op == Operator::sum ? left + right : left * right);
+    return T(as_on_host(op == Operator::sum ? left + right : left * right, left, right));
   } else {
     // Unsigned, where overflow wraps.
     using Bits =
@@ -101,7 +117,7 @@ __device__ T apply(Operator op, T narrow_left, T narrow_right) {
 template <class Part>
 __device__ Complex<Part> apply(Operator op, Complex<Part> left, Complex<Part> right) {
   const Wide<Part> a(left.real), b(left.imaginary), c(right.real), d(right.imaginary);
-  if (op == Operator::sum) return {Part(a + c), Part(b + d)};
+  if (op == Operator::sum) return {Part(as_on_host(a + c, a, c)), Part(as_on_host(b + d, b, d))};
   return {Part(a * c - b * d), Part(a * d + b * c)};
 }
 

@@ -107,11 +107,14 @@ TEST_CASE("every predefined operator gives the host's bits on the GPU", "[kernel
                             MPI_REAL16}) {
     for (MPI_Op op : {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR,
                       MPI_MINLOC, MPI_MAXLOC}) {
-      // The mask clears a bit of every exponent, which leaves no NaN. A shift by an element leaves no vector aligned.
+      // The mask clears a bit of every exponent, so that no complex product is infinite. A shift by an element leaves
+      // no vector aligned.
       constexpr int count = 1003;
+      const bool is_complex = type == MPI_COMPLEX4 || type == MPI_C_FLOAT_COMPLEX || type == MPI_C_DOUBLE_COMPLEX;
+      const unsigned char mask = is_complex && op == MPI_PROD ? 0xbf : 0xff;
       const std::size_t extent = measures_of(type)[2], shift = generator() % 2 * extent;
-      std::vector<unsigned char> left = random_bytes(count * extent + shift, generator, 0xbf),
-                                 right = random_bytes(left.size(), generator, 0xbf);
+      std::vector<unsigned char> left = random_bytes(count * extent + shift, generator, mask),
+                                 right = random_bytes(left.size(), generator, mask);
       for (std::size_t at = 0; at < left.size(); at += 7 * extent) std::memset(&left[at], 0, extent);
       const gpu::Array<unsigned char> left_there(left), right_there(right);
       if (MPI_Reduce_local(&left[shift], &right[shift], count, type, op) != MPI_SUCCESS) continue;

@@ -15,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <thread>
+#include <utility>
 
 namespace {
 

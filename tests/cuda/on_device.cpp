@@ -29,7 +29,7 @@ template <class... Arguments>
 int with_shadows(auto body, int (*function)(Arguments...), std::type_identity_t<Arguments>... arguments) {
   Shadows shadows;
   const int code = meet([&] { return body(shadows, function, arguments...); });
-  const auto last = (arguments, ...);
+  const auto last = std::get<sizeof...(arguments) - 1>(std::tuple(arguments...));
   if constexpr (std::is_same_v<decltype(last), MPI_Request* const>) {
     if (code == MPI_SUCCESS) of_requests.emplace(*last, shadows);
   } else {
@@ -216,10 +216,16 @@ int flushing(MPI_Win win, int rank, auto call) {
   return code;
 }
 
+bool is_dynamic(MPI_Win win) {
+  int *flavor = nullptr, flag = 0;
+  PMPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, &flavor, &flag);
+  return *flavor == MPI_WIN_FLAVOR_DYNAMIC;
+}
+
 /// Memory that has been attached keeps its shadow, and so its address, until the window is freed.
 void* attached(MPI_Win win, const void* base, MPI_Aint size, bool adds) {
   const Shadow* known = of_windows[win].find(base, size);
-  return known ? known->translate(base) : of_windows[win].add(base, adds ? size : 0, MPI_BYTE);
+  return known ? known->translate(base) : of_windows[win].add(base, {0, adds ? size : 0}, Shadows::own_rank() == 1);
 }
 
 }  // namespace
@@ -271,7 +277,7 @@ FLUSHING(Win_unlock_all, 1, a0, every_rank) FLUSHING(Win_flush, 2, a1, a0) FLUSH
 FLUSHING(Win_flush_local, 2, a1, a0) FLUSHING(Win_flush_local_all, 1, a0, every_rank)
 MEETING(Barrier, 1) MEETING(Win_lock, 4) MEETING(Win_lock_all, 2) MEETING(Win_post, 3) MEETING(Win_wait, 1)
 MEETING(Win_test, 2) MEETING(Win_sync, 1)
-INTERCEPT(Win_attach, 3, PMPI_Win_attach(a0, attached(a0, a1, a2, true), a2))
+INTERCEPT(Win_attach, 3, PMPI_Win_attach(a0, attached(a0, a1, a2, is_dynamic(a0)), a2))
 INTERCEPT(Win_detach, 2, PMPI_Win_detach(a0, attached(a0, a1, 1, false)))
     // clang-format on
 

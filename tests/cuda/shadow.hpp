@@ -79,15 +79,13 @@ class Shadows {
     }
   };
 
-  /// Returns the address to pass in place of `host`. With MIXED set, that is `host` itself for half of all buffers.
-  void* add(const void* host, Reach reach) {
+  /// Returns the address to pass in place of `host`. With MIXED set, that is `host` itself where the coin says so.
+  void* add(const void* host, Reach reach, bool coin = toss()) {
     static const bool is_mixed = std::getenv("MIXED") != nullptr;
-    static std::minstd_rand coin(own_rank() + 1);
-    if (host == MPI_IN_PLACE || !host || reach.lower == reach.upper || (is_mixed && coin() / 8 % 2 == 0))
+    if (host == MPI_IN_PLACE || !host || reach.lower == reach.upper || (is_mixed && coin))
       return const_cast<void*>(host);
-    return all_
-        .emplace_back(std::make_shared<Shadow>(static_cast<const char*>(host) + reach.lower, reach.upper - reach.lower))
-        ->translate(host);
+    const char* start = static_cast<const char*>(host) + reach.lower;
+    return all_.emplace_back(std::make_shared<Shadow>(start, reach.upper - reach.lower))->translate(host);
   }
   void* add(const void* host, MPI_Count count, MPI_Datatype type) {
     Reach reach;
@@ -117,6 +115,11 @@ class Shadows {
   }
 
  private:
+  static bool toss() {
+    static std::minstd_rand generator(own_rank() + 1);
+    return generator() / 8 % 2 == 0;
+  }
+
   std::vector<std::shared_ptr<Shadow>> all_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numeric>
+#include <optional>
 
 #include "bench/device/gpu.hpp"
 #include "tests/mpi/datatype_support.hpp"

@@ -2,6 +2,7 @@
 // late, and it refuses whatever the driver's documentation does not allow. Where that says "may wait", it waits.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -11,6 +12,7 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "lib/cuda/driver.hpp"
 #include "tests/cuda/stand_in/twin.hpp"

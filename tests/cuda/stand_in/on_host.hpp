@@ -12,6 +12,7 @@
 #include <memory>
 #include <thread>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "tests/cuda/stand_in/twin.hpp"
@@ -36,12 +37,7 @@ class Block {
 
   explicit Block(std::function<void()> body) : body_(std::move(body)), threads_(blockDim.x), alive_(blockDim.x) {
     running = this;
-    for (Thread& thread : threads_) {
-      getcontext(&thread.context);
-      thread.context.uc_stack = {thread.stack.get(), 0, stack_size};
-      thread.context.uc_link = &scheduler_;
-      makecontext(&thread.context, run_thread, 0);
-    }
+    for (Thread& thread : threads_) prepare(thread);
     for (; alive_ > 0; sched_yield()) {
       // Backwards, so that code which counts on thread 0 going first fails.
       for (threadIdx.x = blockDim.x; threadIdx.x-- > 0;) {
@@ -68,6 +64,13 @@ class Block {
     bool has_ended = false;
   };
 
+  void prepare(Thread& thread) {
+    getcontext(&thread.context);
+    thread.context.uc_stack = {thread.stack.get(), 0, stack_size};
+    thread.context.uc_link = &scheduler_;
+    makecontext(&thread.context, run_thread, 0);
+  }
+
   static void run_thread() {
     running->body_();
     running->threads_[threadIdx.x].has_ended = true;
@@ -93,7 +96,8 @@ struct TwinOf<kernel, waits, void (*)(Parameters...)> {
   static constexpr std::array<std::size_t, sizeof...(Parameters)> sizes{sizeof(Parameters)...};
 
   static void run(unsigned blocks, unsigned threads, void** parameters) {
-    const std::tuple<Parameters...> arguments{*static_cast<Parameters*>(*parameters++)...};
+    std::tuple<Parameters...> arguments;
+    std::apply([&](auto&... each) { (std::memcpy(&each, *parameters++, sizeof(decltype(each))), ...); }, arguments);
     const auto run_block = [&](unsigned block) {
       gridDim = {blocks, 1, 1};
       blockDim = {threads, 1, 1};

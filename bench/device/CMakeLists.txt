@@ -1,0 +1,5 @@
+target_sources(verbatim-bench PRIVATE device.cpp)
+target_compile_definitions(verbatim-bench PRIVATE VERBATIM_HAS_DEVICE_BENCHMARKS)
+target_link_libraries(verbatim-bench PRIVATE verbatim_cuda_driver)
+verbatim_add_kernels(bench_kernels bench_kernels.cu ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/verbatim/bench_kernels.fatbin)
+install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/verbatim/bench_kernels.fatbin DESTINATION lib/verbatim OPTIONAL)
