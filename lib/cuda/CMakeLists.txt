@@ -17,9 +17,10 @@ install(TARGETS verbatim_bookmark DESTINATION lib/verbatim)
 find_program(VERBATIM_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin DOC "Builds the GPU kernels")
 set(VERBATIM_CUDA_ARCHITECTURES "80;90" CACHE STRING "The GPUs to build kernels for. The driver compiles them for any other.")
 
-# Makes a target that compiles one source for the driver to load. Without nvcc, it does nothing.
+# Makes a target that compiles one source for the driver to load. Without nvcc, or in a build for a sanitizer, it
+# does nothing.
 function(verbatim_add_kernels target source output)
-  if(NOT VERBATIM_NVCC)
+  if(NOT VERBATIM_NVCC OR VERBATIM_SANITIZE)
     add_custom_target(${target})
     return()
   endif()

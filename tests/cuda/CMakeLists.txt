@@ -1,7 +1,7 @@
 target_sources(mpi_abi PRIVATE ${PROJECT_SOURCE_DIR}/lib/api/kernels.cpp ${PROJECT_SOURCE_DIR}/lib/api/streams.cpp)
 set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda)
 
-# No sanitizer sees into a GPU or its driver.
+# No sanitizer sees into a GPU. The thread sanitizer must see the driver, whose streams order the host's threads.
 function(add_stand_in_library target type name)
   add_library(${target} ${type} ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
@@ -14,7 +14,10 @@ set_target_properties(cuda_stand_in PROPERTIES SOVERSION 1)
 add_stand_in_library(library_twins MODULE kernels stand_in/library_twins.cpp)
 add_stand_in_library(test_twins MODULE test_kernels stand_in/test_twins.cpp)
 add_stand_in_library(bench_twins MODULE bench_kernels stand_in/bench_twins.cpp)
-set_target_properties(library_twins test_twins bench_twins PROPERTIES PREFIX "")
+foreach(twins library_twins test_twins bench_twins)
+  set_target_properties(${twins} PROPERTIES PREFIX "")
+  target_compile_options(${twins} PRIVATE -fno-sanitize=all)
+endforeach()
 add_dependencies(cuda_stand_in library_twins test_twins bench_twins)
 add_stand_in_library(mock_mlx5 MODULE mock_mlx5 mock_mlx5.cpp)
 target_link_libraries(mock_mlx5 PRIVATE PkgConfig::IBVERBS)
@@ -54,6 +57,8 @@ add_cuda_job(late 2 cuda_test [late])
 add_cuda_job(datatypes 1 device_mpi_test [datatypes])
 add_cuda_job(checked 2 device_mpi_test VERBATIM_CHECK=1 [pt2pt],[random])
 set_tests_properties(cuda.checked PROPERTIES FAIL_REGULAR_EXPRESSION "check: ")
+add_cuda_job(changed 1 cuda_test VERBATIM_CHECK=1 [changed] STAND_IN_ONLY)
+set_tests_properties(cuda.changed PROPERTIES PASS_REGULAR_EXPRESSION "check: .* the buffer changed in flight")
 foreach(transport auto tcp)
   set(on VERBATIM_TRANSPORT=${transport})
   add_cuda_job(buffers_${transport} 2 cuda_test ${on} THREADS=1 [device],[device-threads])
@@ -83,14 +88,17 @@ add_test(NAME cuda.on_hosts COMMAND timeout 280 mpiexec.hydra -launcher fork -lo
   $<TARGET_FILE:device_mpi_test> VERBATIM_TCP_INTERFACE=lo MIXED=1 [collectives])
 set_tests_properties(cuda.on_hosts PROPERTIES LABELS unsanitized ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder})
 
-if(VERBATIM_NVCC)
+add_test(NAME cuda.benchmarks COMMAND mpiexec --timeout 120 -n 2 $<TARGET_FILE:verbatim-bench> -c -i 1 -W 2 -m 128K:128K
+  device-latency device-bandwidth device-strided device-allreduce device-copy device-pack device-pack-by-hand
+  kernel-latency kernel-latency-queue kernel-latency-host kernel-bandwidth kernel-bandwidth-queue)
+set_tests_properties(cuda.benchmarks PROPERTIES LABELS unsanitized ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder})
+
+if(VERBATIM_NVCC AND NOT VERBATIM_SANITIZE)
   set(example ${PROJECT_SOURCE_DIR}/docs/examples/halo.cu)
   add_custom_command(OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/halo_example DEPENDS ${example} mpi_abi DEPFILE halo.d VERBATIM
     COMMAND ${VERBATIM_NVCC} -Werror=all-warnings -I${PROJECT_BINARY_DIR}/include -MD -MF halo.d ${example} -L${PROJECT_BINARY_DIR}/lib
             -lmpi_abi -Xlinker=-rpath=${PROJECT_BINARY_DIR}/lib -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/halo_example)
-  if(NOT VERBATIM_SANITIZE)
-    add_custom_target(halo ALL DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/halo_example)
-  endif()
+  add_custom_target(halo ALL DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/halo_example)
 endif()
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lab_test ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda_lab_test SYMBOLIC)

@@ -195,6 +195,23 @@ TEST_CASE("a buffered send takes device memory, as its message and as the attach
   REQUIRE((address == attached.data() && received.read() == numbers_from(previous_rank(), small_count)));
 }
 
+TEST_CASE("a large sum of device buffers is right", "[device][sum]") {
+  const Array<int> array(numbers_from(0, 100000));
+  MPI_Allreduce(MPI_IN_PLACE, array.data(), 100000, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  std::vector<int> expected = numbers_from(0, 100000);
+  for (int& value : expected) value *= size_of();
+  REQUIRE((array.read() == expected));
+}
+
+TEST_CASE("the check mode sees a device buffer change under its send", "[changed]") {
+  const Array<int> sent(numbers_from(0, small_count)), received(small_count);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(sent.data(), small_count, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+  sent.write(numbers_from(1, small_count));
+  MPI_Recv(received.data(), small_count, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 // The stand-in's counts
 
 TEST_CASE("the processor cannot touch the stand-in's device memory", "[stand-in]") {

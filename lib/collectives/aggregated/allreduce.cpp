@@ -53,7 +53,10 @@ class Segment final : public Stage {
   /// It suspends until the client and the stage's steps have done what it has just given them.
   Routine reduce(Schedule& schedule) {
     constexpr std::suspend_always until_done;
-    const Buffer input = schedule.elements(input_, 0, count_);
+    Buffer input = schedule.elements(input_, 0, count_);
+    // A block is far too small to fetch from a GPU by itself.
+    std::vector<std::byte> from_device(input.is_on_device() ? input.size() : 0);
+    if (input.is_on_device()) std::exchange(input, {from_device.data(), from_device.size()}).pack(0, from_device);
     const std::size_t blocks = (input.size() + block_bytes - 1) / block_bytes;
     const auto read = [&](std::size_t index, Block& block) {
       const Buffer part = piece_of(input, index * block_bytes, block_bytes);
