@@ -44,6 +44,21 @@ bool has_ended(MPI_Request handle) {
   return request == nullptr || request->is_done();
 }
 
+/// Makes progress until the condition holds, for at most so long, and once if that is 0.
+void wait_for(double seconds, auto condition) {
+  if (!may_wait || process().stage != runtime::Stage::running || condition()) return;
+  process().current_call = "MPI_Wait";
+  if (seconds > 0) {
+    const auto deadline = system::now_nanoseconds() + static_cast<std::int64_t>(seconds * 1e9);
+    ++waiting_threads;
+    process().progress.wait_until([&] { return condition() || !may_wait || system::now_nanoseconds() > deadline; });
+    --waiting_threads;
+  } else {
+    process().progress.test();
+  }
+  process().leave_call();
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -75,29 +90,29 @@ int verbatim_python_address(transport::tcp::Address* address) {
   });
 }
 
+/// Returns 1 once `*request` is complete, 2 if `other` has ended, and 0 once the time is up. Either may be null.
+/// Several threads may wait for one request. `MPI_ERROR` of the status keeps the first error.
+int verbatim_python_wait(MPI_Request* request, MPI_Status* status, MPI_Request other, double seconds) {
+  return guarded([&] {
+    const auto outcome = [&] { return request && has_ended(*request) ? 1 : other && has_ended(other) ? 2 : 0; };
+    wait_for(seconds, outcome);
+    const int found = may_wait ? outcome() : 0;
+    if (found == 1 && *request != MPI_REQUEST_NULL) {
+      const int earlier = status->MPI_ERROR, code = PMPI_Wait(request, status);
+      status->MPI_ERROR = earlier != MPI_SUCCESS ? earlier : code;
+    }
+    return found;
+  });
+}
+
 /// Returns the index of a request that has ended, or `count` once the time is up or `is_woken` is set. It completes
-/// none, so several threads may wait for one request.
+/// none.
 int verbatim_python_wait_any(int count, const MPI_Request* requests, double seconds, const std::atomic<int>* is_woken) {
   return guarded([&] {
-    if (!may_wait || process().stage != runtime::Stage::running) return count;
     const std::span handles(requests, count);
-    auto found = handles.end();
-    const auto has_found = [&] { return (found = std::ranges::find_if(handles, has_ended)) != handles.end(); };
-    process().current_call = "MPI_Waitany";
-    if (seconds > 0) {
-      const auto deadline = system::now_nanoseconds() + static_cast<std::int64_t>(seconds * 1e9);
-      ++waiting_threads;
-      process().progress.wait_until([&] {
-        return has_found() || !may_wait || (is_woken != nullptr && *is_woken != 0) ||
-               system::now_nanoseconds() > deadline;
-      });
-      --waiting_threads;
-    } else if (!has_found()) {
-      process().progress.test();
-      has_found();
-    }
-    process().leave_call();
-    return static_cast<int>(found - handles.begin());
+    const auto found = [&] { return static_cast<int>(std::ranges::find_if(handles, has_ended) - handles.begin()); };
+    wait_for(seconds, [&] { return found() < count || *is_woken != 0; });
+    return may_wait ? found() : count;
   });
 }
 

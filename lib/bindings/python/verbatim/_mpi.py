@@ -11,6 +11,10 @@ COMM_WORLD, COMM_SELF, INFO_NULL, ERRORS_RETURN, REQUEST_NULL = 0x101, 0x102, 0x
 ANY_SOURCE, IN_PLACE, COMM_TYPE_SHARED, THREAD_MULTIPLE, LAST_TAG = -1, 1, 221, 4096, 2**31 - 1
 SUM, MIN, MAX, PROD, BAND, BOR, BXOR, LAND, LOR, LXOR = 0x21, 0x22, 0x23, 0x24, 0x28, 0x29, 0x2A, 0x30, 0x31, 0x32
 BYTE = 0x247
+#: MPI_Status, and the places of two of its fields.
+Status, SOURCE, ERROR = c_int * 8, 0, 2
+#: What `wait` returns.
+FAULT, TIME_IS_UP, COMPLETE, OTHER_HAS_ENDED = -1, 0, 1, 2
 
 
 class Error(RuntimeError):
@@ -48,11 +52,15 @@ fault = _declare("verbatim_python_fault", c_char_p)
 _error_string = _declare("MPI_Error_string", c_int, c_int, c_char_p, POINTER(c_int))
 
 
+def text_of(code: int) -> str:
+    text = ctypes.create_string_buffer(512)
+    _error_string(code, text, c_int())
+    return text.value.decode(errors="replace")
+
+
 def _check_code(code: int, *_: object) -> None:
     if code != 0:
-        text = ctypes.create_string_buffer(512)
-        _error_string(code, text, c_int())
-        raise Error(text.value.decode(errors="replace"))
+        raise Error(text_of(code))
 
 
 def _check_fault(result: int, *_: object) -> int:
@@ -73,14 +81,14 @@ Exchange = ctypes.CFUNCTYPE(c_void_p, c_char_p)
 use_store = _declare("verbatim_python_use_store", None, c_int, c_int, c_void_p, c_int, Exchange)
 start = _declare("verbatim_python_start", c_int)
 address = _declare("verbatim_python_address", c_int, c_void_p)
-wait_any = _declare("verbatim_python_wait_any", c_int, c_int, c_void_p, c_double, c_void_p)
+wait = _declare("verbatim_python_wait", c_int, POINTER(c_void_p), c_void_p, c_void_p, c_double)
+wait_any = _declare("verbatim_python_wait_any", c_int, c_int, c_void_p, c_double, POINTER(c_int))
 stop_background = _declare("verbatim_python_stop_background", None)
 end_waits = _declare("verbatim_python_end_waits", c_int)
 start.errcheck = address.errcheck = end_waits.errcheck = _check_fault
 
 Finalize = _standard("Finalize", "")
 Finalized = _standard("Finalized", "I")
-Test = _standard("Test", "HIh")
 Cancel = _standard("Cancel", "H")
 Request_free = _standard("Request_free", "H")
 

@@ -10,7 +10,7 @@ import ctypes
 import json
 import operator
 import threading
-from ctypes import c_int, c_void_p
+from ctypes import c_void_p
 from typing import Any, NamedTuple
 
 from . import _cuda as cuda
@@ -19,7 +19,7 @@ from . import _mpi as mpi
 from ._dtypes import DTYPES
 from ._job import Job, lock
 from ._memory import as_tensor, new_view
-from ._operation import Call, Listener, Operation, wait_any
+from ._operation import Call, Listener, Operation
 from ._views import Place, Shape, View, copy, framework_of, place_of, view_of, writable_view_of
 
 _LONGEST_NAME = 512
@@ -72,7 +72,7 @@ class _Names:
         self._arrivals = 0
         self._text = ctypes.create_string_buffer(_DESCRIPTION_SIZE)
         self._request = c_void_p(mpi.REQUEST_NULL)
-        self._status = (c_int * 8)()
+        self._status = mpi.Status()
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         self._post()
         Listener.listen = self.listen
@@ -87,18 +87,19 @@ class _Names:
 
     def count_arrivals(self, change: int) -> None:
         self._arrivals += change
-        Listener.request = self._request if self._arrivals else None
+        Listener.handle = self._request.value if self._arrivals else None
 
     def _post(self) -> None:
         handle = self.job.descriptions.handle
         mpi.Irecv(self._text, len(self._text), mpi.BYTE, mpi.ANY_SOURCE, 0, handle, self._request)
+        self.count_arrivals(0)
 
     def listen(self) -> None:
         """Takes in the descriptions that have come."""
         with lock:
-            while wait_any([self._request.value], 0) is not None:
-                mpi.Test(self._request, c_int(), self._status)
-                source, (name, first, tag, dtype, shape, *rest) = self._status[0], json.loads(self._text.value)
+            while mpi.wait(self._request, self._status, None, 0) == mpi.COMPLETE:
+                source = self._status[mpi.SOURCE]
+                name, first, tag, dtype, shape, *rest = json.loads(self._text.value)
                 self._post()
                 incoming = self.incoming[source, name]
                 incoming.descriptions.append(description := _Description(first, tag, dtype, tuple(shape), *rest))
@@ -109,7 +110,7 @@ class _Names:
     def _listen_for_the_program(self) -> None:
         """A sender need not wait while this rank computes. It may have many names, which come one after the other."""
         seconds = 0.0
-        while Listener.request is not None and wait_any([self._request.value], seconds) is not None:
+        while Listener.handle and mpi.wait(None, None, Listener.handle, seconds) == mpi.OTHER_HAS_ENDED:
             self.listen()
             seconds = 0.005
 
@@ -128,8 +129,9 @@ def _open(name: str, peer: int, role: str) -> tuple[_Names, int]:
         raise type(job.failure)(f"{name!r} cannot travel: {job.failure}")
     if not 0 <= operator.index(peer) < job.size:
         raise ValueError(f"{role} is {peer}, but the job's ranks are 0 to {job.size - 1}")
-    with lock:
-        _names = _names or _Names(job)
+    if _names is None:
+        with lock:
+            _names = _names or _Names(job)
     return _names, int(peer)
 
 
@@ -222,8 +224,11 @@ class Receive:
         self._is_delivered = False
         self._error: Exception | None = None
         with lock:
-            names.listen()
-            unclaimed = names.incoming[source, name].unclaimed
+            incoming = names.incoming[source, name]
+            # A name that has just changed may well have changed again.
+            if not incoming.descriptions or incoming.descriptions[-1].first + 1 >= incoming.count:
+                names.listen()
+            unclaimed = incoming.unclaimed
             self._arrival = unclaimed.popleft() if unclaimed else _Arrival(names, name, source, self._out, self._like)
 
     def done(self) -> bool:

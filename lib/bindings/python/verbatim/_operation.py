@@ -1,10 +1,9 @@
 """Operations under way, and waiting for them in a way that deaths, timeouts and Ctrl-C can end."""
 
-import ctypes
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from ctypes import c_int, c_void_p
+from ctypes import c_void_p
 from typing import Any
 
 from . import _mpi as mpi
@@ -49,7 +48,7 @@ class Operation:
         self._requests: list[c_void_p] = []
         self._earlier = earlier
         self._finishing = threading.Lock()
-        self._status = (c_int * 8)()
+        self._status = mpi.Status()
         _sweep(job)
         with lock:
             job.under_way[self] = None
@@ -76,11 +75,10 @@ class Operation:
 
     def wait(self, timeout: float | None = None) -> Any:
         """Returns its result. After a `Timeout` or Ctrl-C it is still under way, and can be waited for again."""
-        if not self._has_ended:
-            began, interrupts = time.monotonic(), self._group.job.watch.interrupts
-            while not self._advance(TICK if timeout is None else min(timeout, TICK)):
-                is_main = threading.current_thread() is threading.main_thread()
-                self._check(began, timeout, None if is_main else interrupts)
+        began, interrupts = time.monotonic(), self._group.job.watch.interrupts
+        while not self._advance(TICK if timeout is None or timeout > TICK else timeout):
+            is_main = threading.current_thread() is threading.main_thread()
+            self._check(began, timeout, None if is_main else interrupts)
         if self._error:
             raise self._error
         return self._result
@@ -98,40 +96,35 @@ class Operation:
         """Completes requests until none ends within that time. Returns whether the operation has ended."""
         if self._earlier and not all(operation._advance(seconds) for operation in self._earlier):
             return False
+        requests, completed = self._requests, None
         while not self._has_ended:
             with lock:
-                request = self._requests[-1] if self._requests else None
-                if request is None and self._is_posted():
+                # Another thread may have come first.
+                if requests and requests[-1] is completed and requests[-1].value == mpi.REQUEST_NULL:
+                    requests.pop()
+                if not requests and self._is_posted():
                     break
-                handles = [request.value] if request is not None else []
-                if Listener.request is not None:
-                    handles.append(Listener.request.value)
-            index = wait_any(handles, seconds)
-            if index is None:
-                return False
-            if index == 0 and request is not None:
-                self._complete(request)
-            else:
+                request, description = requests[-1] if requests else None, Listener.handle
+            outcome = mpi.wait(request, self._status, description, seconds)
+            if outcome == mpi.COMPLETE:
+                completed = request
+            elif outcome == mpi.OTHER_HAS_ENDED:
                 Listener.listen()
+            else:
+                # After a fault nothing moves, and the caller's next check says why.
+                if outcome == mpi.FAULT:
+                    time.sleep(seconds)
+                return False
         self._end()
         return True
-
-    def _complete(self, request: c_void_p) -> None:
-        with lock:
-            # Another thread may have come first.
-            if self._requests and self._requests[-1] is request:
-                try:
-                    mpi.Test(request, c_int(), self._status)
-                except mpi.Error as error:
-                    self._error = self._error or mpi.Error(f"{self._what} failed: {error}")
-                if request.value == mpi.REQUEST_NULL:
-                    self._requests.pop()
 
     def _end(self) -> None:
         with self._finishing:
             if self._has_ended:
                 return
             try:
+                if self._status[mpi.ERROR] and not self._error:
+                    raise mpi.Error(f"{self._what} failed: {mpi.text_of(self._status[mpi.ERROR])}")
                 if self._finish and not self._error:
                     self._result = self._finish()
             except Exception as error:
@@ -182,21 +175,11 @@ class Operation:
             raise mpi.Timeout(f"{self._what} timed out after {timeout:g} s: {cause}")
 
 
-def wait_any(handles: Sequence[int | None], seconds: float, is_woken: c_int | None = None) -> int | None:
-    """The index of a request that has ended within that time, if any."""
-    count = len(handles)
-    woken = None if is_woken is None else ctypes.byref(is_woken)
-    index: int = mpi.wait_any(count, (c_void_p * count)(*handles), seconds, woken)
-    if index < 0:
-        # After a fault nothing moves, and the caller's next check says why.
-        time.sleep(seconds)
-    return index if 0 <= index < count else None
-
-
 class Listener:
     """While named tensors are awaited, every wait also waits for their descriptions, or two ranks could deadlock."""
 
-    request: c_void_p | None = None
+    #: The request of the next description.
+    handle: int | None = None
     listen: Callable[[], object] = staticmethod(lambda: None)
 
 
@@ -206,8 +189,9 @@ _sweep_at = 0
 def _sweep(job: Job) -> None:
     """Ends the operations that nobody waits for. It looks whenever those under way have doubled."""
     global _sweep_at
-    if len(job.under_way) >= _sweep_at:
+    if is_due := len(job.under_way) >= _sweep_at:
         for operation in job.under_way.copy():
             operation.done()
-        _sweep_at = 2 * len(job.under_way) + 4
-    _sweep_at = min(_sweep_at, 2 * len(job.under_way) + 4)
+    doubled = 2 * len(job.under_way) + 10
+    if is_due or doubled < _sweep_at:
+        _sweep_at = doubled

@@ -94,7 +94,8 @@ def _numpy_dtype(dtype: Any) -> DType:
 
 def _view_of_numpy(tensor: Any) -> View:
     array = numpy.asarray(tensor if isinstance(tensor, numpy.ndarray | numpy.generic) else memoryview(tensor))
-    return View(array, array.ctypes.data, _numpy_dtype(array.dtype), array.shape, array.strides, None)
+    strides = None if array.flags.c_contiguous else array.strides
+    return View(array, array.ctypes.data, _numpy_dtype(array.dtype), array.shape, strides, None)
 
 
 @functools.cache
@@ -136,9 +137,10 @@ def _view_of_capsule(capsule: object) -> View:
 
 def _view_of_tensorflow(tensor: Any) -> View:
     tensorflow = sys.modules["tensorflow"]
-    if not tensorflow.executing_eagerly():
-        raise TypeError("inside tf.function, use verbatim.tensorflow, or call this through tf.py_function")
-    tensor = tensorflow.convert_to_tensor(tensor)
+    if not isinstance(tensor, tensorflow.__internal__.EagerTensor):
+        if not tensorflow.executing_eagerly():
+            raise TypeError("inside tf.function, use verbatim.tensorflow, or call this through tf.py_function")
+        tensor = tensorflow.convert_to_tensor(tensor)
     dtype_named(tensor.dtype.name)
     view = _view_of_capsule(tensorflow.experimental.dlpack.to_dlpack(tensor))
     # TensorFlow takes no stream to synchronise with.
@@ -160,7 +162,16 @@ _VIEWERS: dict[str, Callable[[Any], View]] = {
 }
 
 
+_frameworks: dict[type, str] = {}
+
+
 def framework_of(tensor: object) -> str:
+    if type(tensor) not in _frameworks:
+        _frameworks[type(tensor)] = _find_framework(tensor)
+    return _frameworks[type(tensor)]
+
+
+def _find_framework(tensor: object) -> str:
     """No framework is imported for this. A tensor's own is loaded already."""
     if isinstance(tensor, numpy.ndarray | numpy.generic):
         return "numpy"

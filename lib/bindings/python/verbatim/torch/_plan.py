@@ -15,26 +15,27 @@ from .._views import View, copy, view_of_torch, wait_for_torch
 #: Collectives over lists of tensors are made of messages with this tag.
 COLLECTIVE_TAG = mpi.LAST_TAG
 
-_Op = dist.ReduceOp
 _OPS = {
-    _Op.SUM: mpi.SUM,
-    _Op.AVG: mpi.SUM,
-    _Op.PREMUL_SUM: mpi.SUM,
-    _Op.PRODUCT: mpi.PROD,
-    _Op.MIN: mpi.MIN,
-    _Op.MAX: mpi.MAX,
-    _Op.BAND: mpi.BAND,
-    _Op.BOR: mpi.BOR,
-    _Op.BXOR: mpi.BXOR,
+    "SUM": mpi.SUM,
+    "AVG": mpi.SUM,
+    "PREMUL_SUM": mpi.SUM,
+    "PRODUCT": mpi.PROD,
+    "MIN": mpi.MIN,
+    "MAX": mpi.MAX,
+    "BAND": mpi.BAND,
+    "BOR": mpi.BOR,
+    "BXOR": mpi.BXOR,
 }
+_KINDS = {getattr(dist.ReduceOp, kind): kind for kind in _OPS}
 
 
-def _kind_of(op: Any) -> Any:
-    return getattr(op, "op", op)
+def kind_of(op: Any) -> str:
+    """PyTorch's operators are slow to compare, so each call looks at its own only once."""
+    return _KINDS[getattr(op, "op", op)]
 
 
 def _is_plain(tensor: Any) -> bool:
-    return bool(tensor.is_contiguous() and not tensor.is_conj() and not tensor.is_neg())
+    return tensor.is_contiguous() and not (tensor.is_conj() or tensor.is_neg())
 
 
 def _check_writable(tensor: Any) -> None:
@@ -71,7 +72,7 @@ class Plan:
 
     def read(self, tensor: Any, apart_from: Sequence[View] = ()) -> View:
         view = view_of_torch(tensor)
-        if any(view.overlaps(other) for other in apart_from):
+        if apart_from and any(view.overlaps(other) for other in apart_from):
             view = view_of_torch(tensor.detach().clone(memory_format=torch.contiguous_format))
         self._views.append(view)
         return view
@@ -112,24 +113,23 @@ class Plan:
             check_count("this rank's own part of the output", outputs[rank], inputs[rank])
             copy(views[id(inputs[rank])], targets[rank])
 
-    def operand(self, tensor: Any, op: Any) -> Any:
+    def operand(self, tensor: Any, op: Any, kind: str) -> Any:
         """The tensor itself if MPI can reduce it as it is, or else a copy that it can."""
-        kind = _kind_of(op)
-        if kind == _Op.AVG and tensor.dtype == torch.bool:
+        if kind == "AVG" and tensor.dtype == torch.bool:
             raise TypeError("bools have no average; convert the tensor to floats")
         if tensor.element_size() == 1 and tensor.is_floating_point():
             tensor = tensor.detach().float()
-        if kind == _Op.PREMUL_SUM:
+        if kind == "PREMUL_SUM":
             tensor = (tensor.detach() * op.__getstate__()[1]).to(tensor.dtype).view(tensor.shape)
-        elif kind == _Op.AVG and tensor.dtype == torch.float16:
+        elif kind == "AVG" and tensor.dtype == torch.float16:
             # Their sum could overflow where their average does not.
             tensor = tensor.detach() / len(self.group.members)
         return tensor if _is_plain(tensor) else tensor.detach().resolve_conj().resolve_neg().contiguous()
 
-    def reduced(self, output: Any, landing: Any, op: Any) -> None:
+    def reduced(self, output: Any, landing: Any, kind: str) -> None:
         """Takes a reduction's result from where it lands to the output, which may be the same."""
         size = len(self.group.members)
-        if _kind_of(op) == _Op.AVG and landing.dtype != torch.float16:
+        if kind == "AVG" and landing.dtype != torch.float16:
             rounding = None if landing.is_floating_point() or landing.is_complex() else "trunc"
             self.then(landing, lambda: landing.data.div_(size, rounding_mode=rounding))
         if landing is not output:
@@ -137,9 +137,10 @@ class Plan:
 
     def reduce(self, tensor: Any, op: Any, root: int | None = None) -> None:
         """In place, on the root or else on all ranks."""
-        operand, handle = self.operand(tensor, op), self.group.handle
+        kind = kind_of(op)
+        operand, handle = self.operand(tensor, op, kind), self.group.handle
         view = self.read(operand)
-        how = reduction(view.dtype, _OPS[_kind_of(op)])
+        how = reduction(view.dtype, _OPS[kind])
         if root is None:
             self.calls.append((mpi.Iallreduce, mpi.IN_PLACE, view.address, view.count, *how, handle))
         elif root == self.group.rank:
@@ -147,21 +148,22 @@ class Plan:
         else:
             self.calls.append((mpi.Ireduce, view.address, None, view.count, *how, root, handle))
             return
-        self.reduced(tensor, operand, op)
+        self.reduced(tensor, operand, kind)
 
     def reduce_scatter(self, output: Any, whole: Any, counts: Sequence[int], op: Any) -> None:
-        operand, landing = self.operand(whole, op), output
+        kind = kind_of(op)
+        operand, landing = self.operand(whole, op, kind), output
         if not _is_plain(output) or output.dtype != operand.dtype:
             landing = torch.empty(output.shape, dtype=operand.dtype, device=output.device)
         target, source = self.read(landing), self.read(operand)
         if target.overlaps(source):
             target = self.read(landing := torch.empty_like(landing))
         lengths = self.read(torch.tensor(counts, dtype=torch.int64, device="cpu"))
-        how = reduction(source.dtype, _OPS[_kind_of(op)])
+        how = reduction(source.dtype, _OPS[kind])
         self.calls.append(
             (mpi.Ireduce_scatter, source.address, target.address, lengths.address, *how, self.group.handle)
         )
-        self.reduced(output, landing, op)
+        self.reduced(output, landing, kind)
 
     def allgather(self, output: Any, tensor: Any) -> None:
         check_count("the output", output, tensor, len(self.group.members))

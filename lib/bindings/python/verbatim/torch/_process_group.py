@@ -10,7 +10,7 @@ import torch.distributed as dist
 from .. import _mpi as mpi
 from .._job import Group
 from .._operation import Operation
-from ._plan import COLLECTIVE_TAG, Plan, check_count
+from ._plan import COLLECTIVE_TAG, Plan, check_count, kind_of
 from ._work import Work
 
 Tensors = Sequence[Any]
@@ -164,7 +164,7 @@ class ProcessGroup(dist.ProcessGroup):  # type: ignore[misc]
 
     def _add_sparse(self, plan: Plan, tensor: Any, op: Any) -> None:
         """Each rank gathers the entries of all. It first waits to learn how many there are."""
-        if op != dist.ReduceOp.SUM and op != dist.ReduceOp.AVG:
+        if kind_of(op) not in ("SUM", "AVG"):
             raise ValueError("sparse tensors can only be summed or averaged; convert this one with to_dense")
         own = tensor.detach().coalesce()
         counts = torch.empty(self._size, dtype=torch.int64, device="cpu")
@@ -173,7 +173,7 @@ class ProcessGroup(dist.ProcessGroup):  # type: ignore[misc]
         values = own.values().new_empty(int(counts.sum()), *own.values().shape[1:])
         for whole, part, dim in ((indices, own.indices(), 1), (values, own.values(), 0)):
             plan.exchange(dict(enumerate(whole.split(counts.tolist(), dim))), dict.fromkeys(range(self._size), part))
-        if op == dist.ReduceOp.AVG:
+        if kind_of(op) == "AVG":
             plan.then(values, lambda: values.div_(self._size))
 
         def store() -> None:

@@ -2,15 +2,16 @@
 
 import threading
 import time
-from ctypes import c_int
+from ctypes import c_int, c_void_p
 from datetime import timedelta
 from typing import Any
 
 import torch
 import torch.distributed as dist
 
+from .. import _mpi as mpi
 from .._job import lock
-from .._operation import Operation, wait_any
+from .._operation import Operation
 from .._watch import TICK
 
 
@@ -42,7 +43,7 @@ class Work(dist.Work):  # type: ignore[misc]
         return self._tensors
 
     def source_rank(self) -> int:
-        return int(self._operation._status[0])
+        return int(self._operation._status[mpi.SOURCE])
 
     _source_rank = source_rank
 
@@ -114,10 +115,12 @@ class _Completer:
             promises = list(self._promises)
         with lock:
             handles = [promise.operation._next_handle() for promise in promises]
-        index = wait_any(handles, TICK, self._is_woken)
+        index = mpi.wait_any(len(handles), (c_void_p * len(handles))(*handles), TICK, self._is_woken)
+        if index == mpi.FAULT:
+            time.sleep(TICK)
         if checks := time.monotonic() - self._checked >= TICK:
             self._checked = time.monotonic()
-        for promise in promises if checks else [] if index is None else [promises[index]]:
+        for promise in promises if checks else promises[index : index + 1]:
             if self._thread is threading.current_thread() and (outcome := promise.outcome(checks)) is not None:
                 with self._news:
                     del self._promises[promise]
