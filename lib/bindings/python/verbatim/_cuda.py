@@ -8,7 +8,7 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 
 from ._mpi import Error
 
-#: The legacy default stream, as both DLPack and the driver number it.
+#: The legacy default stream, as DLPack numbers it.
 DEFAULT_STREAM = 1
 
 
@@ -54,7 +54,7 @@ def current_device() -> int:
 
 def wait_for_default_stream(ordinal: int) -> None:
     with _on(ordinal):
-        _call("cuStreamSynchronize", c_void_p(DEFAULT_STREAM))
+        _call("cuStreamSynchronize", None)
 
 
 def wait_for_device(ordinal: int) -> None:
