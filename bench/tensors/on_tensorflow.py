@@ -89,7 +89,7 @@ def training_step(combine: Callable[[list[Any]], list[Any]]) -> Callable[[], Non
 tf.config.threading.set_intra_op_parallelism_threads(int(os.environ["OMP_NUM_THREADS"]))
 if sys.argv[1] == "transfers":
     server = tf.distribute.Server(cluster(), "worker", RANK, "grpc")
-    for label, size, repeats in (("1 MiB", 1 << 20, 30), ("25 MiB", 25 << 20, 2)):
+    for label, size, repeats in (("1 MiB", 1 << 20, 60), ("25 MiB", 25 << 20, 2)):
         steps = {"Verbatim": pull_over_verbatim(size // 4), "gRPC": pull_over_grpc(server, size // 4)}
         compare(f"moving {label}", steps, repeats, TENSORS)
 else:

@@ -112,15 +112,17 @@ def test_a_tensor_is_sent_after_the_work_that_writes_it() -> None:
 
 
 def test_memory_is_used_again_only_after_the_work_that_reads_it() -> None:
-    first, kept = pass_on(of(RANK), like=OnGpu(of(0, 1))), OnGpu(of(7))
+    first, kept = pass_on(of(RANK, 999), like=OnGpu(of(0, 1))), OnGpu(of(7, 999))
     address = address_of(first)
     hold_up_the_stream()
     copy(kept.address, address, kept.whole.nbytes, own_stream)
     del first
     # A `like` of the producer's own would wait for its stream.
-    assert address_of(pass_on(of(5), like=_dlpack.Tensor(None, address, _dlpack.DTYPES["uint8"], (1,), 0))) == address
+    assert (
+        address_of(pass_on(of(5, 999), like=_dlpack.Tensor(None, address, _dlpack.DTYPES["uint8"], (1,), 0))) == address
+    )
     call("cuStreamSynchronize", own_stream)
-    assert np.array_equal(kept.on_host(), of(OTHER))
+    assert np.array_equal(kept.on_host(), of(OTHER, 999))
 
 
 def test_lists_on_the_gpu_and_the_host() -> None:

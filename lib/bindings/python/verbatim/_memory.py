@@ -5,7 +5,7 @@ import ctypes
 import importlib
 import math
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -19,15 +19,35 @@ ALIGNMENT = 64
 #: So much may always stay idle. Beyond that, no more does than the program has held at once.
 _IDLE_ALLOWANCE = 256 << 20
 _MOST_IDLE_KINDS = 4096
+_HUGE_PAGE = 2 << 20
 
 #: The GPU, or None for the host, and the size.
 Kind = tuple[int | None, int]
 
 
-class _HostAllocation:
-    def __init__(self, size: int) -> None:
-        self._array = numpy.empty(size + ALIGNMENT, numpy.uint8)
-        self.address: int = -(-self._array.ctypes.data // ALIGNMENT) * ALIGNMENT
+class _HostAllocation(NamedTuple):
+    owner: object
+    address: int
+
+
+def _aligned(size: int, alignment: int) -> _HostAllocation:
+    array = numpy.empty(size + alignment, numpy.uint8)
+    return _HostAllocation(array, -(-array.ctypes.data // alignment) * alignment)
+
+
+class _HostMemory:
+    """Huge pages are cheaper to register and to copy through the kernel. NumPy asks for them from 4 MiB, so medium
+    tensors share a slab of that size."""
+
+    _slab, _room = _HostAllocation(None, 0), 0
+
+    def allocate(self, size: int) -> _HostAllocation:
+        if not _HUGE_PAGE // 4 <= size <= _HUGE_PAGE:
+            return _aligned(size, ALIGNMENT)
+        if size > self._room:
+            self._slab, self._room = _aligned(2 * _HUGE_PAGE, _HUGE_PAGE), 2 * _HUGE_PAGE
+        self._room -= size
+        return _HostAllocation(self._slab.owner, self._slab.address + self._room)
 
 
 Allocation = _HostAllocation | cuda.Allocation
@@ -38,6 +58,7 @@ class _Pool:
         #: A destructor may run at any moment, so it only appends here.
         self.returned: collections.deque[tuple[Kind, Allocation]] = collections.deque()
         self._lock = threading.Lock()
+        self._host = _HostMemory()
         #: The kind that has gone unused for longest comes first.
         self._idle: dict[Kind, list[Allocation]] = {}
         self._idle_bytes = self._lent_bytes = self._most_lent_bytes = 0
@@ -59,7 +80,7 @@ class _Pool:
                 limit = max(self._most_lent_bytes, _IDLE_ALLOWANCE)
                 while self._idle_bytes > limit or len(self._idle) > _MOST_IDLE_KINDS:
                     self._remove(next(iter(self._idle)))
-                allocation = _HostAllocation(size) if gpu is None else cuda.Allocation(gpu, size)
+                allocation = self._host.allocate(size) if gpu is None else cuda.Allocation(gpu, size)
             self._lent_bytes += size
             self._most_lent_bytes = max(self._most_lent_bytes, self._lent_bytes)
             return allocation
