@@ -1,4 +1,4 @@
-"""Tensors on a GPU, from a small DLPack producer over the stand-in driver. Every rank of a job of two runs all of it."""
+"""Tensors on a GPU, from a small DLPack producer over the stand-in driver. Both ranks of a job run all of it."""
 
 import ctypes
 import threading
@@ -128,7 +128,9 @@ def test_memory_is_used_again_only_after_the_work_that_reads_it() -> None:
 def test_lists_on_the_gpu_and_the_host() -> None:
     lengths = [3, LARGE, 50]
     tensors = [*(OnGpu(of(RANK, length)) for length in lengths), of(RANK, 2)]
+    launches = driver.stand_in_count(b"cuLaunchKernel")
     *totals, on_the_host = verbatim.allreduce(tensors)
+    assert driver.stand_in_count(b"cuLaunchKernel") > launches
     assert all(np.array_equal(on_host(total), of(0, n) + of(1, n)) for total, n in zip(totals, lengths, strict=True))
     assert np.array_equal(on_the_host, of(0, 2) + of(1, 2))
     verbatim.broadcast(tensors, 1, out=tensors)

@@ -3,7 +3,7 @@
 set(package ${PROJECT_BINARY_DIR}/lib/python/verbatim)
 add_library(verbatim_python MODULE entry_points.cpp store_launcher.cpp $<TARGET_OBJECTS:mpi_abi>)
 set_target_properties(verbatim_python PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${package} OUTPUT_NAME verbatim INSTALL_RPATH ""
+  LIBRARY_OUTPUT_DIRECTORY ${package}/lib OUTPUT_NAME verbatim INSTALL_RPATH ""
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 get_target_property(libraries mpi_abi LINK_LIBRARIES)
 get_target_property(options mpi_abi LINK_OPTIONS)
@@ -13,10 +13,13 @@ target_link_options(verbatim_python PRIVATE ${options}
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-soname,libmpi_abi.so.1)
 
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/verbatim verbatim/*.py verbatim/py.typed)
-file(MAKE_DIRECTORY ${package}/torch)
+file(MAKE_DIRECTORY ${package}/torch ${package}/lib)
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/verbatim/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+# The library looks beside itself for the files that CUDA needs.
+add_dependencies(verbatim_python verbatim_kernels)
+file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/verbatim ${package}/lib/verbatim SYMBOLIC)
 
 if(SKBUILD)
   set(destination .)
@@ -26,4 +29,5 @@ else()
   set(destination lib/python)
 endif()
 install(DIRECTORY verbatim DESTINATION ${destination} COMPONENT python PATTERN __pycache__ EXCLUDE)
-install(TARGETS verbatim_python DESTINATION ${destination}/verbatim COMPONENT python)
+install(TARGETS verbatim_python DESTINATION ${destination}/verbatim/lib COMPONENT python)
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/verbatim DESTINATION ${destination}/verbatim/lib COMPONENT python)

@@ -33,7 +33,7 @@ def _load() -> ctypes.CDLL:
     try:
         other = ctypes.CDLL("libmpi_abi.so.1", os.RTLD_NOLOAD)
     except OSError:
-        return ctypes.CDLL(str(Path(__file__).with_name("libverbatim.so")))
+        return ctypes.CDLL(str(Path(__file__).parent / "lib/libverbatim.so"))
     if not hasattr(other, "verbatim_python_start"):
         raise ImportError("another MPI library is loaded already; import verbatim first, and both will share its job")
     return other
