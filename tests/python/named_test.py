@@ -167,6 +167,25 @@ def test_buffers_scalars_and_oneself() -> None:
     assert same(verbatim.receive("self", RANK), np.arange(LARGE))
 
 
+def test_a_receive_is_posted_anew_while_another_thread_waits_for_it(monkeypatch: pytest.MonkeyPatch) -> None:
+    pass_on("anew", np.zeros(2))
+    receiving, cancel, results = verbatim.ireceive("anew", PREVIOUS), verbatim._mpi.Cancel, []
+    # The waiting thread stays in the library, and gets the time to see the old receive end.
+    monkeypatch.setattr(verbatim._named._Names, "count_arrivals", lambda *_: None)
+    monkeypatch.setattr(verbatim._operation.Listener, "handle", None)
+    monkeypatch.setattr(verbatim._mpi, "Cancel", lambda request: (cancel(request), time.sleep(0.1)))
+    waiter = threading.Thread(target=lambda: results.append(receiving.wait(60)))
+    verbatim.barrier()
+    waiter.start()
+    time.sleep(0.01)
+    verbatim.send("anew", np.ones(3), NEXT)
+    while waiter.is_alive():
+        verbatim._operation.Listener.listen()
+    monkeypatch.undo()
+    verbatim._named._names.count_arrivals(-1)
+    assert same(results[0], np.ones(3))
+
+
 def test_threads_use_names_at_once() -> None:
     wrong = []
 

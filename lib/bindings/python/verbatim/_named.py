@@ -175,10 +175,13 @@ class _Arrival(Operation):
             self.post(description)
 
     def post(self, description: _Description) -> None:
+        self._description = self._error = None
         if self._requests:
-            mpi.Cancel(self._requests[0])
-            mpi.Request_free(self._requests.pop())
-        self._description, self._error = description, None
+            # A thread that waits for the request would complete it once it is cancelled, so it is taken away first.
+            request = self._requests.pop()
+            stale, request.value = c_void_p(request.value), mpi.REQUEST_NULL
+            mpi.Cancel(stale)
+            mpi.Request_free(stale)
         try:
             self._landings[:-1] = []
             self._landings.append(self._landing_for(description))
@@ -187,6 +190,7 @@ class _Arrival(Operation):
             # The message is cut short, which still frees its sender and keeps the order.
             self._error, message = error, (0, 0, mpi.BYTE)
         self._call(mpi.Irecv, *message, self._source, description.tag, self._group.handle)
+        self._description = description
 
     def _landing_for(self, description: _Description) -> View:
         if self._out and (self._out.dtype.name, self._out.shape) == (description.dtype, description.shape):
