@@ -1,12 +1,12 @@
 // Devices, contexts, errors, and what tests ask of the stand-in itself.
-#include <vector>
-
 #include "tests/cuda/stand_in/model.hpp"
 
 namespace verbatim::stand_in {
 namespace {
 
-thread_local std::vector<Context*> context_stack;
+/// These have no destructors, since a program's static objects call the driver after its thread's are gone.
+thread_local std::array<Context*, 16> context_stack;
+thread_local std::size_t context_depth = 0;
 
 Context& context_of(cuda::Context handle) {
   for (Context& context : driver().contexts) {
@@ -25,8 +25,8 @@ Driver& driver() {
 }
 
 Context& current_context() {
-  require(!context_stack.empty(), invalid_context);
-  return *context_stack.back();
+  require(context_depth > 0, invalid_context);
+  return *context_stack[context_depth - 1];
 }
 
 void begin_call(std::string_view name) {
@@ -83,14 +83,15 @@ STAND_IN_CALL(cuDevicePrimaryCtxRetain, (cuda::Context * context, int device),
               { *context = handle_of(driver().contexts.at(device)); })
 
 STAND_IN_CALL(cuCtxGetCurrent, (cuda::Context * context),
-              { *context = context_stack.empty() ? nullptr : handle_of(current_context()); })
+              { *context = context_depth == 0 ? nullptr : handle_of(current_context()); })
 STAND_IN_CALL(cuCtxGetDevice, (int* device), { *device = current_context().ordinal; })
 STAND_IN_CALL(cuCtxGetId, (cuda::Context context, unsigned long long* id),
               { *id = 1 + (context ? context_of(context) : current_context()).ordinal; })
-STAND_IN_CALL(cuCtxPushCurrent_v2, (cuda::Context context), { context_stack.push_back(&context_of(context)); })
+STAND_IN_CALL(cuCtxPushCurrent_v2, (cuda::Context context),
+              { context_stack.at(context_depth++) = &context_of(context); })
 STAND_IN_CALL(cuCtxPopCurrent_v2, (cuda::Context * context), {
   *context = handle_of(current_context());
-  context_stack.pop_back();
+  --context_depth;
 })
 STAND_IN_CALL(cuCtxGetStreamPriorityRange, (int* least, int* greatest), {
   current_context();
