@@ -4,5 +4,6 @@ add_library(verbatim_io STATIC
 target_link_libraries(verbatim_io PUBLIC verbatim_runtime)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # In a unity batch, GCC takes a coroutine's frame for a class in a header, and objects to its local types.
-  target_compile_options(verbatim_io PRIVATE -Wno-subobject-linkage)
+  # clang-tidy reads the same flags.
+  target_compile_options(verbatim_io PRIVATE -Wno-unknown-warning-option -Wno-subobject-linkage)
 endif()

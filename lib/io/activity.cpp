@@ -70,7 +70,7 @@ Activity::Pause Activity::until_done(runtime::BorrowedSchedule& schedule) {
 
 void Activity::attempt(const std::function<void()>& action) {
   try {
-    objects::with_memory_for("a file's buffers", action);
+    objects::with_memory_for("a file's buffers", [&] { action(); });
   } catch (const objects::Error& error) {
     if (!failure) failure = error;
   }

@@ -73,8 +73,7 @@ void Chunk::merge_runs(const Visit& visit) const {
       return true;
     });
   }
-  // Several sorted lists, end to end, are a bad case for a quicksort.
-  std::ranges::stable_sort(runs);
+  std::ranges::sort(runs);
   for (auto run = runs.begin(); run != runs.end();) {
     auto [start, end] = *run;
     for (; run != runs.end() && run->first <= end; ++run) end = std::max(end, run->second);

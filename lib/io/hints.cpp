@@ -65,7 +65,8 @@ struct HintReader {
     const std::string* text = given.get(key);
     if (!text) return;
     if (const auto parsed = parse(system::lower_case(system::trim(*text)))) {
-      value = *parsed;
+      const auto& good = *parsed;
+      value = good;
     } else if (warns) {
       system::warn(
           text_of("the hint ", key, " is ", system::quoted_text(*text), ", and is ignored; it takes ", good_values));

@@ -113,7 +113,7 @@ void report_hang(const Process& process, std::string_view occasion) {
   });
   for (const std::string& wait : describe_window_waits(process.handles)) pending.add([&] { return wait; });
   process.handles.find_if<Request>([&](const Request& request) {
-    if (const std::string wait = request.describe_wait(); !wait.empty()) pending.add([&] { return wait; });
+    if (std::string wait = request.describe_wait(); !wait.empty()) pending.add([&] { return std::move(wait); });
     return false;
   });
   if (process.job->arena) {
