@@ -38,7 +38,7 @@ std::string usage() {
   -f, --format FORMAT           table, csv or json
   -h, --help, -v, --version
 
-Benchmarks, or "all" for each that uses MPI and suits the number of ranks:
+Benchmarks, or "all" for each that uses MPI, needs no file and suits the number of ranks:
 )";
   for (const Benchmark* benchmark : all_benchmarks()) {
     text += "  " +
@@ -84,9 +84,12 @@ void add_benchmarks(Options& options, const std::string& name, int ranks) {
     const bool suits = !benchmark->needs_two_ranks || ranks == 2;
     if (benchmark->name == name && !suits)
       throw std::runtime_error(name + " needs two ranks; start it with mpiexec -n 2");
-    // The kernel copy cannot run between hosts, nor in most containers.
-    const bool uses_mpi = std::ranges::count(floor_benchmarks(), benchmark->name, &Benchmark::name) == 0;
-    if (benchmark->name == name || (name == "all" && suits && uses_mpi)) options.benchmarks.push_back(benchmark);
+    // The kernel copy cannot run between hosts, nor in most containers. Files need a folder that all ranks can write.
+    const auto is_among = [&](auto family) {
+      return std::ranges::count(family(), benchmark->name, &Benchmark::name) > 0;
+    };
+    const bool runs_anywhere = !is_among(floor_benchmarks) && !is_among(file_benchmarks);
+    if (benchmark->name == name || (name == "all" && suits && runs_anywhere)) options.benchmarks.push_back(benchmark);
   }
   if (options.benchmarks.size() == before)
     throw std::runtime_error("there is no benchmark \"" + name + "\"; --help lists them");

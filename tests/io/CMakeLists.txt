@@ -35,6 +35,9 @@ add_test(NAME verbs.files WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
   COMMAND ${PROJECT_SOURCE_DIR}/tools/lab -m 2048 -t 1800
           "bin/mpiexec --timeout 1700 -n 3 tests/files_test VERBATIM_TRANSPORT=verbs SEEDS=4 [files],[file-random]")
 set_tests_properties(verbs.files PROPERTIES LABELS "lab;long" TIMEOUT 3600)
+add_test(NAME files.benchmarks
+  COMMAND mpiexec --timeout 280 -n 3 $<TARGET_FILE:verbatim-bench> --validation -i 1 -m 32:32 file-write file-read
+          file-write-3d file-read-3d)
 
 add_executable(file_scenes scenes.cpp)
 add_executable(checkpoint_example ${PROJECT_SOURCE_DIR}/docs/examples/checkpoint.c)
