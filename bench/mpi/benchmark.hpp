@@ -60,6 +60,11 @@ std::span<const Benchmark> traffic_benchmarks();
 std::span<const Benchmark> application_benchmarks();
 std::span<const Benchmark> window_benchmarks();
 std::span<const Benchmark> file_benchmarks();
+#ifdef VERBATIM_HAS_DEVICE_BENCHMARKS
+std::span<const Benchmark> device_benchmarks();
+#else  // A build for another library has no kernels.
+inline std::span<const Benchmark> device_benchmarks() { return {}; }
+#endif
 
 double seconds_for_each(int iterations, auto iteration) {
   const double start = MPI_Wtime();

@@ -19,8 +19,9 @@ namespace {
 
 std::vector<const Benchmark*> all_benchmarks() {
   std::vector<const Benchmark*> all;
-  for (const auto family : {pair_benchmarks, overlap_benchmarks, collective_benchmarks, traffic_benchmarks,
-                            application_benchmarks, window_benchmarks, file_benchmarks, floor_benchmarks}) {
+  for (const auto family :
+       {pair_benchmarks, overlap_benchmarks, collective_benchmarks, traffic_benchmarks, application_benchmarks,
+        window_benchmarks, file_benchmarks, device_benchmarks, floor_benchmarks}) {
     for (const Benchmark& benchmark : family()) all.push_back(&benchmark);
   }
   return all;
@@ -38,7 +39,7 @@ std::string usage() {
   -f, --format FORMAT           table, csv or json
   -h, --help, -v, --version
 
-Benchmarks, or "all" for each that uses MPI, needs no file and suits the number of ranks:
+Benchmarks, or "all" for each that uses MPI, needs no file or GPU and suits the number of ranks:
 )";
   for (const Benchmark* benchmark : all_benchmarks()) {
     text += "  " +
@@ -88,7 +89,8 @@ void add_benchmarks(Options& options, const std::string& name, int ranks) {
     const auto is_among = [&](auto family) {
       return std::ranges::count(family(), benchmark->name, &Benchmark::name) > 0;
     };
-    const bool runs_anywhere = !is_among(floor_benchmarks) && !is_among(file_benchmarks);
+    const bool runs_anywhere =
+        !is_among(floor_benchmarks) && !is_among(file_benchmarks) && !is_among(device_benchmarks);
     if (benchmark->name == name || (name == "all" && suits && runs_anywhere)) options.benchmarks.push_back(benchmark);
   }
   if (options.benchmarks.size() == before)

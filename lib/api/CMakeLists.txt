@@ -6,6 +6,7 @@ target_sources(mpi_abi PRIVATE control_variables.cpp performance_variables.cpp s
 target_sources(mpi_abi PRIVATE datatype_constructors.cpp datatype_matching.cpp datatype_queries.cpp pack.cpp)
 target_sources(mpi_abi PRIVATE one_sided.cpp window_epochs.cpp windows.cpp)
 target_sources(mpi_abi PRIVATE file_access.cpp file_views.cpp files.cpp)
+target_sources(mpi_abi PRIVATE kernels.cpp streams.cpp)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 # Moving pairs of arguments through vector registers only lengthens the path of a message.
 set_source_files_properties(one_sided.cpp point_to_point.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -1,4 +1,3 @@
-target_sources(mpi_abi PRIVATE ${PROJECT_SOURCE_DIR}/lib/api/kernels.cpp ${PROJECT_SOURCE_DIR}/lib/api/streams.cpp)
 set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda)
 
 # No sanitizer sees into a GPU. The thread sanitizer must see the driver, whose streams order the host's threads.

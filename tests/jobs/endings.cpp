@@ -117,10 +117,8 @@ bool bad_rank() { return MPI_Send(nullptr, 0, MPI_INT, 5, 0, MPI_COMM_WORLD) == 
 
 bool unsupported_twice() {
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  MPI_File file = MPI_FILE_NULL;
-  const auto fails = [&] {
-    return MPI_File_open(MPI_COMM_WORLD, "state", MPI_MODE_RDONLY, MPI_INFO_NULL, &file) != MPI_SUCCESS;
-  };
+  MPI_Comm joined = MPI_COMM_NULL;
+  const auto fails = [&] { return MPI_Comm_connect("port", MPI_INFO_NULL, 0, MPI_COMM_WORLD, &joined) != MPI_SUCCESS; };
   const bool failed_once = fails();
   return fails() && failed_once;
 }
