@@ -1,8 +1,8 @@
 // Communication from inside a CUDA kernel. It needs a GPU of compute capability 7.0, and no library but MPI.
 //
 // Partitions, with a handle from MPIX_Prequest_create:
-//   MPIX_Pready(partition, prequest)            after the writes to the partition, and a __syncthreads if others made
-//   them MPIX_Parrived(prequest, partition, &flag)
+//   MPIX_Pready(partition, prequest)            after its writes, and a __syncthreads if other threads made them
+//   MPIX_Parrived(prequest, partition, &flag)
 //
 // Windows, with a handle from MPIX_Kernel_win_create. Offsets count bytes, and `origin` lies in this rank's own part.
 //   MPIX_Win_base(win)                          the start of that part
@@ -77,6 +77,7 @@ struct MPIX_Kernel_win_state {
   size_t size;
   int ranks;
   const mpix::Part* parts;
+  mpix::Queue* flushes;  ///< Null unless the host must flush an adapter's writes before a kernel can rely on them.
 };
 
 #ifdef __CUDACC__
@@ -168,6 +169,19 @@ __device__ inline void post_signal(Queue& queue, size_t offset, Word value, MPIX
   post(queue, fetch_and_add, offset, field(value), 0, fields(8, queue.spare_key), field(queue.spare_word));
 }
 
+__device__ inline void wait_for_posted(Queue& queue) {
+  for (const Word posted = load(queue.published); load(queue.completed) < posted;) poll(queue);
+}
+
+/// After this, the caller sees all that has landed in its own part.
+__device__ inline void acquire(MPIX_Kernel_win win) {
+  if (win->flushes) {
+    post(*win->flushes, rdma_read, 0, 0, 0);
+    wait_for_posted(*win->flushes);
+  }
+  __threadfence_system();
+}
+
 // The operations, by one thread or by a whole block
 
 template <bool is_block>
@@ -237,7 +251,7 @@ struct Callers {
     if (!holds(win->size, signal_offset, 8) || signal_offset % 8 != 0) return MPI_ERR_RMA_RANGE;
     if (index() == 0) {
       while (load(*reinterpret_cast<const Word*>(win->base + signal_offset)) < value) pause();
-      __threadfence_system();
+      acquire(win);
     }
     meet();
     return MPI_SUCCESS;
@@ -249,9 +263,8 @@ struct Callers {
     Queue* queue = win->parts[rank].queue;
     meet();
     if (index() == 0) {
-      for (const Word posted = queue ? load(queue->published) : 0; queue && load(queue->completed) < posted;)
-        poll(*queue);
-      __threadfence_system();
+      if (queue) wait_for_posted(*queue);
+      queue ? acquire(win) : __threadfence_system();
     }
     meet();
     return queue && load(queue->has_failed) ? MPI_ERR_OTHER : MPI_SUCCESS;

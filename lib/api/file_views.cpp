@@ -50,7 +50,7 @@ void set_view(File& file, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype file
     return {disp, committed_type(etype, "etype"), committed_type(filetype, "filetype"),
             io::find_representation(&at(datarep, "datarep")), (file.mode() & MPI_MODE_RDONLY) != 0};
   };
-  file.set_view([&] { return with_error_class(make_view); }, hints_of(info));
+  file.set_view([&] { return with_error_class(make_view); }, [&] { return hints_of(info); });
 }
 
 /// A derived type comes back as a new one, which the program frees.

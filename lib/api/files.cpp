@@ -38,7 +38,11 @@ void open_file(MPI_Comm comm, const char* filename, int amode, MPI_Info info, MP
   on_file(MPI_FILE_NULL, [&] {
     at(fh, "fh") = MPI_FILE_NULL;
     Communicator& parent = intracommunicator_of(comm);
-    const Ref<File> file = File::open(process(), parent, &at(filename, "filename"), amode, hints_of(info),
+    const auto make_hints = [&] {
+      at(filename, "filename");
+      return hints_of(info);
+    };
+    const Ref<File> file = File::open(process(), parent, filename ? filename : "", amode, make_hints,
                                       *error_target_of(MPI_FILE_NULL).errhandler);
     *fh = process().handles.give(*file);
   });
@@ -67,7 +71,7 @@ void change_size(File& file, MPI_Offset size) {
   (file.*change)(size);
 }
 
-void get_file_size(File& file, MPI_Offset* size) { at(size, "size") = file.storage.size(); }
+void get_file_size(File& file, MPI_Offset* size) { at(size, "size") = file.size(); }
 void get_amode(File& file, int* amode) { at(amode, "amode") = file.mode(); }
 
 void get_file_group(File& file, MPI_Group* group) {
@@ -75,7 +79,9 @@ void get_file_group(File& file, MPI_Group* group) {
   given = process().handles.give(file.communicator().local_group());
 }
 
-void set_file_info(File& file, MPI_Info info) { file.set_hints(hints_of(info)); }
+void set_file_info(File& file, MPI_Info info) {
+  file.set_hints([&] { return hints_of(info); });
+}
 
 void get_file_info(File& file, MPI_Info* info_used) {
   objects::Hints hints = file.report_hints();

@@ -3,11 +3,13 @@
 
 #include "datatype/external32.hpp"
 #include "lib/api/arguments.hpp"
+#include "lib/objects/host_twin.hpp"
 
 namespace verbatim::api {
 namespace {
 
 using datatype::Buffer;
+using objects::HostTwin;
 
 /// Takes the next `bytes` bytes of a packed buffer, and moves `position` past them.
 template <class Byte, class Count>
@@ -59,35 +61,6 @@ std::size_t external_size(const char* datarep, MPI_Count count, const Datatype& 
   }
   return checked_count(count, type, count_name) * type.tree->external_size();
 }
-
-/// The processor converts the numbers, so a buffer on a GPU has a twin on the host.
-class HostTwin {
- public:
-  explicit HostTwin(const Buffer& buffer) : original_(buffer), twin_(buffer) {
-    if (!buffer.is_on_device()) return;
-    const datatype::Range range = buffer.footprint();
-    memory_ = with_memory_for("a copy on the host",
-                              [&] { return std::make_unique_for_overwrite<std::byte[]>(range.length); });
-    twin_ = buffer.moved_to(buffer.base() - range.address + reinterpret_cast<std::uintptr_t>(memory_.get()),
-                            datatype::MemoryKind::host);
-  }
-
-  std::byte* data() const { return twin_.data(); }
-  std::uintptr_t address_for(const void* original) const {
-    return reinterpret_cast<std::uintptr_t>(original) + twin_.base() - original_.base();
-  }
-  void fetch() const {
-    if (memory_) with_device([&] { datatype::copy(original_, twin_); });
-  }
-  void store() const {
-    if (memory_) with_device([&] { datatype::copy(twin_, original_); });
-  }
-
- private:
-  Buffer original_;
-  Buffer twin_;
-  protocols::Bytes memory_;
-};
 
 void pack_external(const char* datarep, const void* inbuf, MPI_Count incount, MPI_Datatype datatype, void* outbuf,
                    MPI_Count outsize, MPI_Count* position) {

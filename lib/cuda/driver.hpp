@@ -31,7 +31,7 @@ enum PointerAttribute : unsigned {
   range_start = 11,
   range_size = 12,
 };
-inline constexpr unsigned device_memory_type = 2, multiprocessor_count = 16;
+inline constexpr unsigned device_memory_type = 2, multiprocessor_count = 16, rdma_writes_ordering = 118;
 inline constexpr unsigned stream_non_blocking = 1, event_without_timing = 2, ipc_enables_peer_access = 1;
 inline constexpr unsigned host_portable = 1, host_mapped = 2, host_io_memory = 4;
 inline constexpr unsigned dma_buf_handle = 1, flush_to_owner = 100;

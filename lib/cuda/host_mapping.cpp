@@ -6,7 +6,7 @@
 namespace verbatim::cuda {
 namespace {
 
-/// The driver registers a page only once, and an adapter's queues share pages.
+/// The driver registers a page only once, and windows or an adapter's queues may share pages. Kept in order of address.
 struct Registration {
   Range pages;
   std::weak_ptr<const void> owner;
@@ -37,21 +37,30 @@ Block map_host_memory(Device& device, Range range, bool is_io) {
   if (range.length == 0) return {};
   static auto& registrations = *new std::vector<Registration>;
   std::erase_if(registrations, [](const Registration& known) { return known.owner.expired(); });
-  Owner owner;
-  for (const Registration& known : registrations) {
-    if (contains(known.pages, range)) owner = known.owner.lock();
-  }
   const bool is_pinned_by_program =
       std::ranges::none_of(registrations, [&](const Registration& known) { return overlaps(known.pages, range); }) &&
       address_on_device(range.address) && address_on_device(end_of(range) - 1);
-  if (!owner && !is_pinned_by_program) {
-    const Range pages = rounded_out(range, system::page_size());
-    owner = register_pages(device, pages, is_io);
-    registrations.push_back({pages, owner});
+  const auto owners = std::make_shared<std::vector<Owner>>();
+  const Range pages = rounded_out(range, system::page_size());
+  for (std::uintptr_t at = pages.address; at < end_of(pages) && !is_pinned_by_program;) {
+    auto next =
+        std::ranges::upper_bound(registrations, at, {}, [](const Registration& known) { return end_of(known.pages); });
+    if (next != registrations.end() && next->pages.address <= at) {
+      owners->push_back(next->owner.lock());
+    } else {
+      const std::uintptr_t end =
+          std::min(end_of(pages), next == registrations.end() ? UINTPTR_MAX : next->pages.address);
+      const Range gap{at, end - at};
+      next = registrations.insert(next, {gap, owners->emplace_back(register_pages(device, gap, is_io))});
+    }
+    at = end_of(next->pages);
   }
   Address address = 0;
   driver::device_address_of_host(&address, reinterpret_cast<void*>(range.address), 0);
-  return {{address, nullptr, 0, range.length}, owner};
+  if (address_on_device(end_of(range) - 1) != address + range.length - 1)
+    throw datatype::DeviceError(
+        "the GPU cannot map it in one piece, as it shares a page with another window; align it to pages");
+  return {{address, nullptr, 0, range.length}, owners};
 }
 
 }  // namespace verbatim::cuda

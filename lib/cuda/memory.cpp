@@ -32,9 +32,13 @@ MemoryKind Memory::kind_of(std::uintptr_t address) {
 void Memory::prepare(const Buffer& buffer) {
   use(buffer, [&](Device& device) { device.prepare(buffer); });
   // Otherwise a cudaMemcpy of the program's may return before its data has landed. Not all memory has the attribute.
-  const unsigned yes = 1;
-  if (!Pointer(buffer.some_address()).synchronises)
+  if (Pointer(buffer.some_address()).synchronises) return;
+  const auto set = [&] {
+    const unsigned yes = 1;
     driver::set_pointer_attribute.attempt(&yes, synchronises_copies, buffer.some_address());
+  };
+  // This waits for such copies, and they may stand behind a stream that waits for the proxy.
+  kernels_may_wait_ ? beside_proxy(set) : set();
 }
 
 Device& Memory::device_of(std::uintptr_t address) {
@@ -141,16 +145,22 @@ bool Memory::combine(datatype::DeviceOperator op, const Buffer& left, const Buff
                const bool are_arrays = is_array(left) && is_array(right) && is_array(out);
                const std::size_t step =
                    are_arrays ? out.size() : std::min(out.size(), largest_step / element_size * element_size);
+               const std::array operands{left, right, out};
+               std::array<Block, 3> arrays;
+               for (std::size_t index = 0; index < operands.size(); ++index) {
+                 if (is_array(operands[index])) continue;
+                 // Making room could wait for a kernel that waits for this rank.
+                 if (kernels_may_wait_ && !device.has_spare(step)) return false;
+                 arrays[index] = device.allocate(step);
+               }
                for (std::size_t at = 0; at < out.size(); at += step) {
                  const std::size_t size = std::min(step, out.size() - at);
-                 const auto array_for = [&](const Buffer& buffer, bool is_input) {
-                   if (is_array(buffer)) return Block{buffer.slice(at, size), nullptr};
-                   Block array = device.allocate(size);
-                   if (is_input) copy(buffer.slice(at, size), array.buffer);
-                   return array;
+                 const auto array_for = [&](std::size_t index, bool is_input) {
+                   if (!arrays[index].owner) return Block{operands[index].slice(at, size), nullptr};
+                   if (is_input) copy(operands[index].slice(at, size), arrays[index].buffer);
+                   return Block{arrays[index].buffer.slice(0, size), arrays[index].owner};
                  };
-                 const Block first = array_for(left, true), second = array_for(right, true),
-                             result = array_for(out, false);
+                 const Block first = array_for(0, true), second = array_for(1, true), result = array_for(2, false);
                  device.start_combine({first.as<char>(), second.as<char>(), result.as<char>(), size, element,
                                        static_cast<Operator>(code & 0xff)});
                  result.owner ? copy(result.buffer, out.slice(at, size)) : device.wait();

@@ -61,6 +61,8 @@ class Memory final : public datatype::DeviceMemory {
   void set_kernels_may_wait(bool may_wait);
   bool kernels_may_wait() const { return kernels_may_wait_; }
 
+  /// Runs an action without the rank's lock. It is set while there is a proxy, which needs that lock.
+  std::function<void(const std::function<void()>&)> beside_proxy;
   bool allows_ipc = true;
   struct Counters {
     std::uint64_t ipc_bytes = 0;

@@ -15,6 +15,7 @@ Access::Access(File& file, Conversion conversion, Transfer transfer, Company com
       conversion_(std::move(conversion)),
       transfer_(std::move(transfer)) {
   communicator = file.communicator();
+  is_on_stream = file.is_stream();
   if (company == Company::ordered && file.is_stream()) order_tags_ = file.next_tags();
   if (company != Company::alone && file.two_phases_for(transfer_.direction) != Choice::disable)
     two_phase_ = std::make_unique<TwoPhase>(*this, file, transfer_);
@@ -52,8 +53,9 @@ Steps Access::move_alone() {
   if (transfer_.places.empty()) co_return;
   const IndependentHints hints = file_->hints().independent;
   const std::function<void()> move = [&] { moved_ = move_independently(file_->storage, transfer_, hints); };
-  if (file_->is_atomic()) {
-    co_await call(file_->shared().atomically(*this, transfer_.direction, move));
+  if (file_->is_atomic() || is_on_stream) {
+    // A stream has no offsets to keep accesses apart, and even a read changes it.
+    co_await call(file_->shared().atomically(*this, is_on_stream ? Direction::write : transfer_.direction, move));
   } else {
     co_await on_disk(std::ref(move));
   }

@@ -1,6 +1,7 @@
 #include "lib/io/activity.hpp"
 
 #include "lib/io/disk_thread.hpp"
+#include "lib/objects/device_buffers.hpp"
 #include "lib/system/clock.hpp"
 #include "lib/system/text.hpp"
 
@@ -70,7 +71,7 @@ Activity::Pause Activity::until_done(runtime::BorrowedSchedule& schedule) {
 
 void Activity::attempt(const std::function<void()>& action) {
   try {
-    objects::with_memory_for("a file's buffers", [&] { action(); });
+    objects::with_memory_for("a file's buffers", [&] { objects::with_device(action); });
   } catch (const objects::Error& error) {
     if (!failure) failure = error;
   }
@@ -83,7 +84,8 @@ Activity::Pause Activity::on_disk(std::function<void()> work) {
     if (is_traced_) disk_times_.push_back({began, system::now_nanoseconds()});
   };
   if (!is_blocking_) {
-    run_on_disk_thread(process, [attempt_work, action = std::move(work)] { attempt_work(action); }, disk_);
+    run_on_disk_thread(
+        process, [attempt_work, action = std::move(work)] { attempt_work(action); }, disk_, is_on_stream);
     return until("the disk", [this] { return disk_.done; });
   }
   // Meanwhile the background thread moves the rank's messages, as if the program had left MPI.

@@ -55,6 +55,8 @@ class Activity : public runtime::Task {
   void attempt(const std::function<void()>& action);
 
   runtime::Process& process;
+  /// A pipe may keep its system call waiting for any time.
+  bool is_on_stream = false;
   /// The first error. The steps go on after it, since other ranks may be waiting for them.
   std::optional<objects::Error> failure;
 

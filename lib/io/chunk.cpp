@@ -12,6 +12,7 @@ namespace verbatim::io {
 std::byte* Scratch::reserve(std::size_t size) {
   if (size > size_) {
     bytes_.reset();
+    size_ = 0;
     bytes_ = std::make_unique_for_overwrite<std::byte[]>(size);
     size_ = size;
   }

@@ -31,7 +31,9 @@ class Chunk {
     Places places;
   };
 
-  /// Makes room for the shares, of which there may be none.
+  /// After this, `reset` needs no memory for shares that lie within so many bytes.
+  void reserve(std::size_t size) { copy_memory_.reserve(size); }
+  /// There may be no shares.
   void reset(std::vector<Share> shares);
   const std::vector<Share>& shares() const { return shares_; }
   /// Where a share lies in the copy. After a read, it stops at the end of the file.

@@ -5,6 +5,7 @@
 
 #include "datatype/external32.hpp"
 #include "lib/objects/error.hpp"
+#include "lib/objects/host_twin.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::io {
@@ -30,7 +31,7 @@ void Conversion::prepare_external32() {
   copy_ = room_to_convert(size);
   file_data_ = {copy_.get() + (direction_ == Direction::read ? size - external_size : 0), external_size};
   if (direction_ == Direction::read) return;
-  data_.buffer.pack(0, {copy_.get(), size});
+  objects::with_device([&] { data_.buffer.pack(0, {copy_.get(), size}); });
   datatype::to_external_in_place(*data_.type->tree, data_.count, copy_.get());
 }
 
@@ -47,15 +48,19 @@ void Conversion::prepare_callback() {
 void Conversion::call_back(MPI_Count items) const {
   const bool reads = direction_ == Direction::read;
   const Representation::Convert& convert = reads ? representation_->read : representation_->write;
+  const objects::HostTwin twin(data_.buffer);
+  twin.fetch();
+  void* address = reinterpret_cast<void*>(twin.address_for(data_.address));
   for (MPI_Count first = 0; first < items;) {
     const MPI_Count some = std::min(items - first, representation_->most_items);
-    const int code = convert(data_.address, *data_.type, some, copy_.get() + file_type_->bytes_of(first), first);
+    const int code = convert(address, *data_.type, some, copy_.get() + file_type_->bytes_of(first), first);
     if (code != MPI_SUCCESS) {
       objects::fail(MPI_ERR_CONVERSION, "the ", reads ? "read" : "write", " callback of ",
                     system::quoted_text(representation_->name), " returned ", code);
     }
     first += some;
   }
+  if (reads) twin.store();
 }
 
 std::size_t Conversion::finish(std::size_t moved) const {
@@ -64,7 +69,7 @@ std::size_t Conversion::finish(std::size_t moved) const {
   auto available = static_cast<std::int64_t>(moved);
   if (!file_type_) {
     const std::size_t size = datatype::from_external_in_place(*data_.type->tree, data_.count, copy_.get(), available);
-    data_.buffer.unpack(0, {copy_.get(), size});
+    objects::with_device([&] { data_.buffer.unpack(0, {copy_.get(), size}); });
     return size;
   }
   // The file may end inside an item.

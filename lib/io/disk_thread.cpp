@@ -21,18 +21,30 @@ class DiskThread final : protocols::Work {
     system::run_detached([this] { serve(); });
   }
 
-  void submit(std::function<void()> work, protocols::Completion& completion) {
+  void submit(const std::function<void()>& work, protocols::Completion& completion, bool may_block) {
+    if (may_block) {
+      system::run_detached([this, work, &completion] {
+        work();
+        const std::scoped_lock guard(mutex_);
+        finish(completion);
+      });
+    } else {
+      const std::scoped_lock guard(mutex_);
+      waiting_.emplace_back(work, &completion);
+    }
+    has_work_.notify_one();
     ++unfinished_;
     process_.job->worker.schedule(*this);
     process_.progress.set_helper(alert_.descriptor());
-    {
-      const std::scoped_lock guard(mutex_);
-      waiting_.emplace_back(std::move(work), &completion);
-    }
-    has_work_.notify_one();
   }
 
  private:
+  /// Under the mutex.
+  void finish(protocols::Completion& completion) {
+    finished_.push_back(&completion);
+    if (!has_finished_.exchange(true)) alert_.raise();
+  }
+
   [[noreturn]] void serve() {
     pthread_setname_np(pthread_self(), "verbatim-disk");
     for (std::unique_lock guard(mutex_);;) {
@@ -42,8 +54,7 @@ class DiskThread final : protocols::Work {
       guard.unlock();
       work();
       guard.lock();
-      finished_.push_back(completion);
-      if (!has_finished_.exchange(true)) alert_.raise();
+      finish(*completion);
     }
   }
 
@@ -75,18 +86,19 @@ class DiskThread final : protocols::Work {
 
 }  // namespace
 
-void run_on_disk_thread(runtime::Process& process, std::function<void()> work, protocols::Completion& completion) {
+void run_on_disk_thread(runtime::Process& process, const std::function<void()>& work, protocols::Completion& completion,
+                        bool may_block) {
   // Never destroyed, since a program may use files in its exit handlers.
   static DiskThread* thread = nullptr;
   completion.done = false;
   try {
     if (!thread) thread = new DiskThread(process);
+    thread->submit(work, completion, may_block);
   } catch (const std::system_error&) {
     // The rank has no thread or descriptor to spare, which must not lose the data.
     work();
-    return completion.complete();
+    completion.complete();
   }
-  thread->submit(std::move(work), completion);
 }
 
 }  // namespace verbatim::io

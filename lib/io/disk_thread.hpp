@@ -9,7 +9,9 @@
 
 namespace verbatim::io {
 
-/// `work` must not throw. The rank's progress completes `completion` afterwards.
-void run_on_disk_thread(runtime::Process& process, std::function<void()> work, protocols::Completion& completion);
+/// `work` must not throw. The rank's progress completes `completion` afterwards. Work that `may_block` for any
+/// time gets a thread of its own.
+void run_on_disk_thread(runtime::Process& process, const std::function<void()>& work, protocols::Completion& completion,
+                        bool may_block);
 
 }  // namespace verbatim::io

@@ -90,31 +90,35 @@ File::File(runtime::Process& rank, objects::Communicator& parent, std::string_vi
 }
 
 objects::Ref<File> File::open(runtime::Process& process, objects::Communicator& parent, std::string_view name, int mode,
-                              const objects::Hints& hints, objects::Errhandler& errhandler) {
+                              const MakeHints& make_hints, objects::Errhandler& errhandler) {
   objects::Ref<File> file = new File(process, parent, name, mode, errhandler);
+  objects::Hints hints;
   try {
+    file->together(Where::here, [&] {
+      file->require_same(mode, "amode");
+      check_mode(mode);
+      hints = make_hints();
+    });
     file->open_storage(hints);
   } catch (const objects::Error&) {
     file->shared_.close();
     throw;
   }
   file->choose_aggregators();
-  file->set_hints(hints);
+  file->take_hints(hints);
   return file;
 }
 
 void File::open_storage(const objects::Hints& given) {
   wishes_.update_for_opening(given, is_first_rank());
-  together(Where::here, [&] {
-    require_same(mode_, "amode");
-    check_mode(mode_);
-  });
   // Only one rank may create it, or the others would find that it exists.
   const int access = mode_ & MPI_MODE_RDONLY ? O_RDONLY : mode_ & MPI_MODE_WRONLY ? O_WRONLY : O_RDWR;
   const int creation = mode_ & MPI_MODE_CREATE ? O_CREAT | (mode_ & MPI_MODE_EXCL ? O_EXCL : 0) : 0;
+  std::optional<Storage::OwnerAccess> access_for_others;
   together(Where::on_disk, [&] {
     if (!is_first_rank()) return;
     storage.open(access | creation, wishes_.permissions.value_or(0666));
+    if (creation && wishes_.permissions) access_for_others.emplace(storage);
     if (mode_ & MPI_MODE_APPEND) position = storage.size();
   });
   if (mode_ & MPI_MODE_APPEND) {
@@ -197,8 +201,14 @@ void File::choose_aggregators() {
   aggregators_ = Aggregators(runtime::gather_from_all(process, communicator(), own, [] {}));
 }
 
-void File::set_hints(const objects::Hints& given) {
+void File::set_hints(const MakeHints& make_hints) {
   finish_accesses();
+  objects::Hints given;
+  together(Where::here, [&] { given = make_hints(); });
+  take_hints(given);
+}
+
+void File::take_hints(const objects::Hints& given) {
   wishes_.update(given, is_first_rank());
   hints_ = wishes_;
   fill_in_defaults();
@@ -236,23 +246,35 @@ Choice File::two_phases_for(Direction direction) const {
 
 // The view and the pointers
 
-void File::set_view(const std::function<View()>& make_view, const objects::Hints& given) {
+void File::set_view(const std::function<View()>& make_view, const MakeHints& make_hints) {
   finish_accesses();
   std::optional<View> view;
-  together(Where::here, [&] { view = make_view(); });
+  objects::Hints given;
+  together(Where::here, [&] {
+    view = make_view();
+    given = make_hints();
+  });
   const Offset old_pointer = from_first_rank(is_first_rank() ? shared_.update_pointer(MPI_REPLACE, 0) : 0);
   if (view->displacement == MPI_DISPLACEMENT_CURRENT) view->displacement = view_.offset_of(old_pointer);
   view_ = std::move(*view);
   position = 0;
-  set_hints(given);
+  take_hints(given);
 }
 
-Offset File::position_after_seek(Offset current, Offset offset, int whence) const {
+Offset File::size() {
+  if (!is_atomic_ || is_stream_) return storage.size();
+  Offset size = 0;
+  const std::function<void()> ask = [&] { size = storage.size(); };
+  Activity activity(process, storage.name(), -1);
+  activity.run(shared_.atomically(activity, Direction::read, ask));
+  if (activity.failure) throw objects::Error(*activity.failure);
+  return size;
+}
+
+Offset File::position_after_seek(Offset current, Offset offset, int whence) {
   if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR && whence != MPI_SEEK_END)
     fail(MPI_ERR_ARG, "whence is ", whence, ", not MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END");
-  const Offset from = whence == MPI_SEEK_SET   ? 0
-                      : whence == MPI_SEEK_CUR ? current
-                                               : view_.position_from(storage.size());
+  const Offset from = whence == MPI_SEEK_SET ? 0 : whence == MPI_SEEK_CUR ? current : view_.position_from(size());
   Offset to = 0;
   if (__builtin_add_overflow(from, offset, &to) || to < 0)
     fail(MPI_ERR_ARG, "offset is ", offset, " from position ", from, ", which leads outside the view");

@@ -29,25 +29,30 @@ class File final : public ErrorTarget {
   using Handle = MPI_File;
   static constexpr objects::Kind kind = objects::Kind::file;
 
-  /// `mode` is the standard's access mode. It is checked here, so that the ranks fail together.
+  /// It throws if the rank's arguments are bad, and is called where the ranks then fail together.
+  using MakeHints = std::function<objects::Hints()>;
+
+  /// `mode` is the standard's access mode. It too is checked here.
   static objects::Ref<File> open(runtime::Process& process, objects::Communicator& parent, std::string_view name,
-                                 int mode, const objects::Hints& hints, objects::Errhandler& errhandler);
+                                 int mode, const MakeHints& make_hints, objects::Errhandler& errhandler);
   /// The file is closed even if this throws.
   void close();
   void sync();
   void resize(Offset size);
   void preallocate(Offset size);
   void set_atomic(bool is_atomic);
-  void set_hints(const objects::Hints& given);
+  void set_hints(const MakeHints& make_hints);
   /// With `MPI_DISPLACEMENT_CURRENT`, the view starts at the shared pointer.
-  void set_view(const std::function<View()>& make_view, const objects::Hints& given);
+  void set_view(const std::function<View()>& make_view, const MakeHints& make_hints);
   void seek_shared(Offset offset, int whence);
   /// Moves the shared pointer past the etypes of all ranks, and returns where this one's begin.
   Offset claim_in_rank_order(Offset etypes);
 
   // The rest involves no other rank.
+  /// In atomic mode it is never that in the midst of a write.
+  Offset size();
   /// Where a seek from `current` leads.
-  Offset position_after_seek(Offset current, Offset offset, int whence) const;
+  Offset position_after_seek(Offset current, Offset offset, int whence);
   objects::Hints report_hints() const;
   void keep_for_sync(const objects::Error& error);
   /// For two collective steps, whose order all ranks keep.
@@ -71,6 +76,11 @@ class File final : public ErrorTarget {
   std::size_t pending_accesses = 0;
   Turns collective_turns;
   std::array<Chunk, 2> chunks;
+  /// All ranks know that so many of the aggregators have chunks of this size.
+  struct ChunkRoom {
+    std::size_t size = 0;
+    std::size_t aggregators = 0;
+  } chunk_room;
   /// The split collective that has begun, and the call that ends it.
   objects::Ref<runtime::Request> split_access;
   int split_kind = 0;
@@ -79,6 +89,7 @@ class File final : public ErrorTarget {
   File(runtime::Process& rank, objects::Communicator& parent, std::string_view name, int mode,
        objects::Errhandler& handler);
   void open_storage(const objects::Hints& given);
+  void take_hints(const objects::Hints& given);
   void choose_aggregators();
   void fill_in_defaults();
   void finish_accesses();

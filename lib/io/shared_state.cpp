@@ -77,14 +77,12 @@ Offset SharedState::update_pointer(MPI_Op op, Offset operand) {
 }
 
 Steps SharedState::atomically(Activity& activity, Direction direction, const std::function<void()>& work) {
+  co_await turns_.take(activity);
   if (!window_) {
-    co_await activity.on_disk([&] {
-      const std::scoped_lock guard(mutex_);
-      work();
-    });
+    co_await activity.on_disk(std::ref(work));
+    turns_.pass();
     co_return;
   }
-  co_await turns_.take(activity);
   Polled<rma::Locking> locking(activity, window_->protocol(), lock_rank, direction == Direction::write, false);
   co_await locking.ended();
   co_await activity.on_disk(std::ref(work));

@@ -2,8 +2,6 @@
 // file has only one rank.
 #pragma once
 
-#include <mutex>
-
 #include "lib/io/activity.hpp"
 #include "lib/io/storage.hpp"
 #include "lib/runtime/window.hpp"
@@ -33,9 +31,7 @@ class SharedState {
   objects::Ref<objects::Communicator> communicator_;
   Turns turns_;
 
-  // For a lone rank
-  Offset pointer_ = 0;
-  std::mutex mutex_;
+  Offset pointer_ = 0;  ///< Of a lone rank.
 };
 
 }  // namespace verbatim::io

@@ -84,6 +84,18 @@ class Storage::RangeLock {
   struct flock range_{};
 };
 
+Storage::OwnerAccess::OwnerAccess(const Storage& storage) {
+  struct stat facts{};
+  if (!storage.has_new_name_ || ::fstat(storage.descriptor_, &facts) != 0) return;
+  permissions_ = facts.st_mode & ALLPERMS;
+  const mode_t wider = permissions_ | S_IRUSR | S_IWUSR;
+  if (wider != permissions_ && ::fchmod(storage.descriptor_, wider) == 0) descriptor_ = storage.descriptor_;
+}
+
+Storage::OwnerAccess::~OwnerAccess() {
+  if (descriptor_ >= 0) ::fchmod(descriptor_, permissions_);
+}
+
 Storage::Storage(std::string_view name) : name_(name) {
   const std::string prefix = system::lower_case(name.substr(0, name.find(':') + 1));
   if (std::ranges::count(prefixes, prefix) > 0) name.remove_prefix(prefix.size());

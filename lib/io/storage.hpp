@@ -27,6 +27,19 @@ class Storage {
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
+  /// While it lives the owner may read and write the file, so that other ranks can open one that was made read-only.
+  class OwnerAccess {
+   public:
+    explicit OwnerAccess(const Storage& storage);
+    OwnerAccess(const OwnerAccess&) = delete;
+    OwnerAccess& operator=(const OwnerAccess&) = delete;
+    ~OwnerAccess();
+
+   private:
+    int descriptor_ = -1;  ///< Unless it has changed the permissions.
+    mode_t permissions_ = 0;
+  };
+
   /// Takes the flags and permissions of `open`.
   void open(int flags, mode_t permissions);
   void close();

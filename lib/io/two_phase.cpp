@@ -1,6 +1,7 @@
 #include "lib/io/two_phase.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "lib/collectives/algorithms.hpp"
 #include "lib/io/agreement.hpp"
@@ -32,6 +33,11 @@ Steps TwoPhase::run(std::optional<std::size_t>& moved) {
   if (!pays()) co_return;
 
   cut_domains();
+  co_await activity_.call(make_room());
+  if (activity_.failure) {
+    moved = 0;
+    co_return;
+  }
   find_streams();
   co_await activity_.call(exchange_layouts());
   std::size_t rounds = 0;
@@ -84,6 +90,22 @@ void TwoPhase::cut_domains() {
   const std::size_t fair = std::max((stretch - 1) / hints.aggregators + 1, least);
   domain_size_ = ((fair - 1) / hints.block_size + 1) * hints.block_size;
   domains_ = (stretch - 1) / domain_size_ + 1;
+}
+
+/// In the midst of the rounds, an aggregator that lacked memory could not take what the others have sent.
+Steps TwoPhase::make_room() {
+  const File::ChunkRoom had = file_.chunk_room;
+  const std::size_t size = std::min(file_.hints().collective.buffer_size, std::bit_ceil(domain_size_));
+  if (size <= had.size && domains_ <= had.aggregators) co_return;
+  const File::ChunkRoom room{std::max(size, had.size), std::max(domains_, had.aggregators)};
+  activity_.attempt([&] {
+    for (std::size_t index = 0; index < room.aggregators; ++index) {
+      if (file_.aggregators().rank_of(index) != team_.rank) continue;
+      for (Chunk& chunk : file_.chunks) chunk.reserve(room.size);
+    }
+  });
+  co_await activity_.call(agree_on_failure(activity_, file_.communicator(), agreement_tags_));
+  file_.chunk_room = activity_.failure ? File::ChunkRoom{} : room;
 }
 
 Offset TwoPhase::offset_in(std::size_t domain, std::size_t distance) const {

@@ -56,6 +56,7 @@ class TwoPhase {
 
   bool pays() const;
   void cut_domains();
+  Steps make_room();
   std::size_t domain_of(Offset offset) const { return (offset - origin_) / domain_size_; }
   Offset offset_in(std::size_t domain, std::size_t distance) const;
   void find_streams();

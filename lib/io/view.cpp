@@ -35,7 +35,11 @@ void check_displacements(const objects::Datatype& type, const char* name, bool m
 
 View::View(Offset start, objects::Datatype& element_type, objects::Datatype& file_type, const Representation& form,
            bool is_read_only)
-    : displacement(start), etype(element_type), filetype(file_type), representation(&form) {
+    : displacement(start),
+      etype(element_type),
+      filetype(file_type),
+      representation(&form),
+      is_read_only_(is_read_only) {
   check_displacements(element_type, "etype", is_read_only);
   check_displacements(file_type, "filetype", is_read_only);
   if (file_type.size > 0 && (element_type.size == 0 || file_type.size % element_type.size != 0)) {
@@ -61,6 +65,9 @@ Places View::places(Offset position, std::size_t size) const {
   if (from + size <= INT64_MAX) {
     const Wide first = from / layout_->size() * layout_->form().extent;
     const Wide last = (from + size - 1) / layout_->size() * layout_->form().extent;
+    if (!is_read_only_ && size > std::max(first, last) - std::min(first, last) + bounds_.extent())
+      objects::fail(MPI_ERR_IO, "the copies of filetype overlap, since its extent is only ", layout_->form().extent,
+                    "; resize it");
     if (displacement + std::min(first, last) + bounds_.lower >= 0 &&
         displacement + std::max(first, last) + bounds_.upper <= INT64_MAX)
       return {displacement, layout_, static_cast<std::size_t>(from), size};

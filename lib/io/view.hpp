@@ -18,7 +18,7 @@ class View {
 
   /// Throws unless the bytes are a whole number of etypes.
   Offset etypes_in(std::size_t size) const;
-  /// Throws unless they all have an offset.
+  /// Throws unless they all have an offset, or if a file that may be written has fewer bytes there than they are.
   Places places(Offset position, std::size_t size) const;
   /// Whether each of those lies after the one before. They do not where blocks, or copies of the file type, overlap.
   bool is_in_order(Offset position, std::size_t size) const;
@@ -36,6 +36,7 @@ class View {
   std::int64_t etype_size_ = 0;
   datatype::Bounds bounds_;  ///< Of the data of one copy.
   bool has_order_within_ = true;
+  bool is_read_only_;
 };
 
 }  // namespace verbatim::io

@@ -25,7 +25,7 @@ verbatim_add_kernels(test_kernels test_kernels.cu ${stand_in_folder}/test_kernel
 verbatim_add_kernels(driver_declarations declarations.cu ${stand_in_folder}/declarations.fatbin)
 
 add_executable(cuda_test ../mpi/main.cpp ../mpi/support.cpp
-  buffers_test.cpp initiated_test.cpp kernels_test.cpp requests_test.cpp streams_test.cpp)
+  buffers_test.cpp files_test.cpp initiated_test.cpp kernels_test.cpp requests_test.cpp streams_test.cpp)
 target_include_directories(cuda_test PRIVATE ${IBVERBS_INCLUDE_DIRS})
 # The ordinary tests, with each of their buffers moved to the GPU.
 add_library(on_device OBJECT on_device.cpp)
@@ -60,7 +60,7 @@ add_cuda_job(changed 1 cuda_test VERBATIM_CHECK=1 [changed] STAND_IN_ONLY)
 set_tests_properties(cuda.changed PROPERTIES PASS_REGULAR_EXPRESSION "check: .* the buffer changed in flight")
 foreach(transport auto tcp)
   set(on VERBATIM_TRANSPORT=${transport})
-  add_cuda_job(buffers_${transport} 2 cuda_test ${on} THREADS=1 [device],[device-threads])
+  add_cuda_job(buffers_${transport} 2 cuda_test ${on} THREADS=1 [device],[device-threads],[device-files])
   add_cuda_job(initiated_${transport} 3 cuda_test ${on} [initiated],[streams] LABELS threads)
   add_cuda_job(faults_${transport} 2 cuda_test ${on} [stand-in] STAND_IN_ONLY)
   add_cuda_job(messages_${transport} 2 device_mpi_test ${on} [pt2pt],[random])

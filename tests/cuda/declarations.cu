@@ -56,5 +56,7 @@ static_assert(same(host_portable, CU_MEMHOSTREGISTER_PORTABLE) && same(host_mapp
 static_assert(same(host_io_memory, CU_MEMHOSTREGISTER_IOMEMORY) &&
               same(dma_buf_handle, CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD));
 static_assert(same(flush_to_owner, CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER));
+static_assert(same(rdma_writes_ordering, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) &&
+              same(flush_to_owner, CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER));
 
 }  // namespace verbatim::cuda

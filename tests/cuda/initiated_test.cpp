@@ -1,4 +1,6 @@
 // Communication that a kernel starts: partitions and windows.
+#include <thread>
+
 #include "tests/cuda/support.hpp"
 #include "tests/cuda/test_kernels.hpp"
 
@@ -125,6 +127,104 @@ TEST_CASE("the manual's kernel exchanges halos", "[initiated]") {
   std::vector<double> result(cells);
   gpu::copy(result.data(), first_cell, cells * sizeof(double));
   REQUIRE((result == own_part()));
+}
+
+TEST_CASE("a put that no kernel flushes has landed once the handle is freed", "[initiated]") {
+  const gpu::Current current;
+  const gpu::Kernel put_half = test_kernel("put_half");
+  constexpr std::size_t half = 1 << 20;
+  const gpu::Array<char> part(std::vector(2 * half, static_cast<char>(rank_in() + 1)));
+  MPI_Win win = MPI_WIN_NULL;
+  MPIX_Kernel_win handle = MPIX_KERNEL_WIN_NULL;
+  MPI_Win_create(part.data(), 2 * half, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  MPIX_Kernel_win_create(win, MPI_INFO_NULL, &handle);
+  const gpu::Stream stream;
+  put_half.start(1, 1, stream, handle, next_rank(), half);
+  stream.wait();
+  MPIX_Kernel_win_free(win, &handle);
+  const std::vector<char> bytes = part.read();
+  CHECK(std::count(bytes.begin() + half, bytes.end(), previous_rank() + 1) == half);
+  MPI_Win_free(&win);
+}
+
+TEST_CASE("windows that share pages each get a handle", "[initiated]") {
+  const gpu::Current current;
+  const gpu::Kernel put_half = test_kernel("put_half");
+  const gpu::Stream stream;
+  constexpr std::size_t half = 3001;
+  std::vector memory(6 * half, static_cast<char>(rank_in() + 1));
+  std::array<MPI_Win, 3> wins{};
+  std::array<MPIX_Kernel_win, 3> handles{};
+  for (const int at : {2, 0, 1}) {
+    MPI_Win_create(&memory[2 * half * at], 2 * half, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &wins[at]);
+    MPIX_Kernel_win_create(wins[at], MPI_INFO_NULL, &handles[at]);
+  }
+  for (const int at : {0, 2, 1}) {
+    put_half.start(1, 1, stream, handles[at], next_rank(), half);
+    stream.wait();
+    MPIX_Kernel_win_free(wins[at], &handles[at]);
+    MPI_Win_free(&wins[at]);
+  }
+  CHECK(std::ranges::count(memory, previous_rank() + 1) == 3 * half);
+}
+
+TEST_CASE("a kernel relies on the network's writes only after a flush by the host", "[stand-in]") {
+  const gpu::Current current;
+  const gpu::Kernel exchange = test_kernel("exchange");
+  const gpu::Stream stream;
+  const gpu::Array<int> faults(std::vector{0});
+  const KernelWindow window(KernelWindow::on_device, Exchange::signal_bytes + 24, "4", false);
+  const long before = calls_of("cuFlushGPUDirectRDMAWrites");
+  exchange.start(1, 1, stream, window.handle, Exchange{rank_in(), size_of(), 1, true, 8, faults.data()});
+  stream.wait();
+  CHECK(faults.read()[0] == 0);
+  // The kernel flushes three times, and waits for two signals.
+  CHECK(calls_of("cuFlushGPUDirectRDMAWrites") - before == (setting("VERBATIM_TRANSPORT") == "tcp" ? 5 : 0));
+}
+
+TEST_CASE("a reduction allocates nothing on the GPU while a kernel may be waiting", "[stand-in]") {
+  const gpu::Current current;
+  constexpr int count = 3 << 20;
+  const std::vector<int> ones(count, 1);
+  const gpu::Array<int> sums(ones);
+  MPI_Win win = MPI_WIN_NULL;
+  MPI_Win_create(sums.data(), count * sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  {
+    const KernelWindow window(KernelWindow::on_device, 8, "1", false);
+    const long before = calls_of("cuMemAlloc_v2");
+    MPI_Allreduce(MPI_IN_PLACE, sums.data(), count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(ones.data(), count, MPI_INT, next_rank(), 0, count, MPI_INT, MPI_SUM, win);
+    MPI_Win_fence(0, win);
+    CHECK(calls_of("cuMemAlloc_v2") == before);
+  }
+  CHECK(std::ranges::count(sums.read(), size_of() + 1) == count);
+  MPI_Win_free(&win);
+}
+
+TEST_CASE("the proxy goes on while a buffer's first use waits for the default stream", "[stand-in]") {
+  const gpu::Current current;
+  const gpu::Kernel consume = test_kernel("consume");
+  const gpu::Array<int> value(std::vector{rank_in()}), seen(1), fresh(1);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() == 1) {
+    MPI_Psend_init(value.data(), 1, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    MPI_Pready(0, request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  } else {
+    MPIX_Prequest handle = MPIX_PREQUEST_NULL;
+    MPI_Precv_init(value.data(), 1, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+    MPIX_Prequest_create(request, &handle);
+    MPI_Start(&request);
+    consume.start(1, 1, nullptr, handle, value.data(), 1, seen.data());
+    MPI_Bcast(fresh.data(), 1, MPI_INT, 0, MPI_COMM_SELF);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(seen.read()[0] == 1);
+    MPIX_Prequest_free(&handle);
+  }
+  MPI_Request_free(&request);
 }
 
 TEST_CASE("a kernel's bad arguments give an error class, and write nothing", "[initiated]") {

@@ -93,7 +93,7 @@ TEST_CASE("a kernel's requests are mlx5's, byte for byte, as its ring and its in
   const gpu::Array<mpix::Queue> queue_there(std::vector{queue});
   const gpu::Array<mpix::Part> part(std::vector{mpix::Part{nullptr, SIZE_MAX, queue_there.data()}});
   const gpu::Array<MPIX_Kernel_win_state> win(
-      std::vector{MPIX_Kernel_win_state{reinterpret_cast<char*>(4096), SIZE_MAX, 1, part.data()}});
+      std::vector{MPIX_Kernel_win_state{reinterpret_cast<char*>(4096), SIZE_MAX, 1, part.data(), nullptr}});
   post_samples.start(1, 1, stream, win.data(), count, &rings.code);
 
   const auto posted = [&] {

@@ -75,6 +75,17 @@ TEST_CASE("blocking calls on a stream take a derived type that is freed at once"
   CHECK((rank_in() != 1 || array.read() == std::vector{1100, 1111, 1112, 1103, 1104, 1115}));
 }
 
+TEST_CASE("a stream goes on from a receive only once the network's writes are flushed", "[stand-in]") {
+  const gpu::Current current;
+  const StreamComm on;
+  const gpu::Array<int> array(10);
+  const long before = calls_of("cuFlushGPUDirectRDMAWrites");
+  if (rank_in() == 0) MPIX_Send_enqueue(array.data(), 10, MPI_INT, 1, 0, on.comm);
+  if (rank_in() == 1) MPIX_Recv_enqueue(array.data(), 10, MPI_INT, 0, 0, on.comm, MPI_STATUS_IGNORE);
+  on.cuda.wait();
+  CHECK(calls_of("cuFlushGPUDirectRDMAWrites") - before == (setting("VERBATIM_TRANSPORT") == "tcp" ? 1 : 0));
+}
+
 TEST_CASE("an error on a stream is in its status, and comes back from the next call", "[streams]") {
   const gpu::Current current;
   const StreamComm on;

@@ -70,6 +70,11 @@ extern "C" __global__ void exchange(MPIX_Kernel_win win, Exchange call) {
   atomicAdd(call.faults, faults);
 }
 
+/// Puts the first half of its part in the other's second half, and does not flush.
+extern "C" __global__ void put_half(MPIX_Kernel_win win, int rank, size_t half) {
+  MPIX_Put(MPIX_Win_base(win), half, rank, half, win);
+}
+
 /// The window has `size` bytes on each rank.
 extern "C" __global__ void misuse(MPIX_Kernel_win win, int rank, size_t size, int* codes) {
   char* base = static_cast<char*>(MPIX_Win_base(win));

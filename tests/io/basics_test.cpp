@@ -1,6 +1,10 @@
 // Names, modes, hints and views, and the system calls that an access takes.
+#include <fcntl.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <thread>
@@ -213,6 +217,55 @@ TEST_CASE("a pipe is written in sequence", "[files]") {
   if (rank_in() != 0) return;
   reader.join();
   REQUIRE(received == expected);
+}
+
+TEST_CASE("writes to a pipe at the shared pointer stay whole and in order, and hold up no other file", "[files]") {
+  const TestFile other;
+  const std::string name = other.folder.path + "/pipe";
+  if (rank_in() == 0) REQUIRE(mkfifo(name.c_str(), 0600) == 0);
+  // It lets the writers open the pipe, and reads nothing.
+  const int idle_reader = rank_in() == 0 ? open(name.c_str(), O_RDONLY | O_NONBLOCK) : -1;
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(MPI_COMM_WORLD, name.c_str(), MPI_MODE_WRONLY | MPI_MODE_SEQUENTIAL, MPI_INFO_NULL, &file);
+  constexpr int size = 300000;
+  const std::string first(size, static_cast<char>('a' + rank_in())), second(size, static_cast<char>('A' + rank_in()));
+  std::array<MPI_Request, 2> requests{};
+  MPI_File_iwrite_shared(file, first.data(), size, MPI_CHAR, &requests[0]);
+  MPI_File_iwrite_at(other, rank_in(), "x", 1, MPI_CHAR, &requests[1]);
+  MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  std::string received;
+  std::thread reader([&] { received = rank_in() == 0 ? read_whole(name) : ""; });
+  MPI_File_write_shared(file, second.data(), size, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+  reader.join();
+  if (rank_in() != 0) return;
+  close(idle_reader);
+  REQUIRE(std::ssize(received) == 2L * size * size_of());
+  received.erase(std::unique(received.begin(), received.end()), received.end());
+  REQUIRE(std::ssize(received) == 2L * size_of());
+  for (int rank = 0; rank < size_of(); ++rank)
+    CHECK(received.find(static_cast<char>('a' + rank)) < received.find(static_cast<char>('A' + rank)));
+}
+
+TEST_CASE("all ranks write a file that they create read-only", "[files]") {
+  const Folder folder;
+  std::filesystem::permissions(folder.path, std::filesystem::perms::all);
+  const std::string name = folder.path + "/data";
+  // Root may open anything.
+  constexpr uid_t nobody = 65534;
+  const int user = setfsuid(nobody);
+  MPI_File file = MPI_FILE_NULL;
+  const int code = MPI_File_open(MPI_COMM_WORLD, name.c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY,
+                                 OwnedInfo(HintList{{"file_perm", "0400"}}), &file);
+  setfsuid(user);
+  REQUIRE(code == MPI_SUCCESS);
+  MPI_File_write_at(file, rank_in(), "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+  CHECK(read_whole(name) == std::string(size_of(), 'x'));
+  CHECK(std::filesystem::status(name).permissions() == std::filesystem::perms::owner_read);
 }
 
 TEST_CASE("more than 2^31 bytes move in one call", "[file-huge]") {

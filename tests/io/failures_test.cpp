@@ -1,7 +1,11 @@
 // Bad arguments and a failing disk: the class, the text, the handler, and that no rank is left waiting.
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 
 #include "tests/io/faults.hpp"
 #include "tests/io/test_file.hpp"
@@ -89,6 +93,53 @@ TEST_CASE("one rank's bad argument leaves the others' collective write whole", "
     MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     REQUIRE(file.ints() == ints_up_to(size_of() - 1));
   }
+}
+
+TEST_CASE("one rank's bad info or name fails a collective call on all", "[files]") {
+  const TestFile file;
+  file.return_errors();
+  MPI_Info freed = OwnedInfo({}).info;
+  MPI_Info info = is_last_rank() ? freed : MPI_INFO_NULL;
+  require_error(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", info), MPI_ERR_INFO);
+  require_error(MPI_File_set_info(file, info), MPI_ERR_INFO);
+  MPI_File other = MPI_FILE_NULL;
+  require_error(MPI_File_open(MPI_COMM_WORLD, file.name.c_str(), MPI_MODE_RDONLY, info, &other), MPI_ERR_INFO);
+  require_error(MPI_File_open(MPI_COMM_WORLD, is_last_rank() ? nullptr : file.name.c_str(), MPI_MODE_RDONLY,
+                              MPI_INFO_NULL, &other),
+                MPI_ERR_ARG);
+}
+
+TEST_CASE("copies of a file type that overlap are not written", "[files]") {
+  const TestFile file({}, "kept");
+  file.return_errors();
+  MPI_Datatype squeezed = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 2, &squeezed);
+  MPI_Type_commit(&squeezed);
+  MPI_File_set_view(file, 0, MPI_INT, squeezed, "native", MPI_INFO_NULL);
+  MPI_Type_free(&squeezed);
+  require_error(MPI_File_write(file, "AAAABBBB", 2, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_IO, {"overlap"});
+  REQUIRE(file.contents() == "kept");
+}
+
+TEST_CASE("an aggregator without memory fails every rank, and the file stays usable", "[file-memory]") {
+  const TestFile file(HintList{{"cb_buffer_size", "1G"}, {"cb_nodes", "1"}});
+  file.return_errors();
+  MPI_Datatype far_apart = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 900 << 20, &far_apart);
+  MPI_Type_commit(&far_apart);
+  MPI_File_set_view(file, MPI_Offset{4} * rank_in(), MPI_INT, far_apart, "native", MPI_INFO_NULL);
+  MPI_Type_free(&far_apart);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit tight{pages * getpagesize() + (300 << 20), before.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_AS, &tight) == 0);
+  require_error(MPI_File_write_all(file, ints_up_to(2).data(), 2, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_NO_MEM);
+  file.deal(1);
+  REQUIRE(MPI_File_write_all(file, dealt_ints(1, 9).data(), 9, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+  setrlimit(RLIMIT_AS, &before);
+  REQUIRE(file.ints() == ints_up_to(9 * size_of()));
 }
 
 TEST_CASE("a full device fails every rank of a collective write", "[files]") {

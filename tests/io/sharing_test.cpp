@@ -60,6 +60,21 @@ TEST_CASE("in atomic mode a reader sees one write whole", "[files]") {
   }
 }
 
+TEST_CASE("in atomic mode the size is never that of half a write", "[files]") {
+  constexpr int count = 20000;
+  const TestFile file;
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 8, &spaced);
+  MPI_Type_commit(&spaced);
+  MPI_File_set_view(file, 0, MPI_INT, spaced, "native", MPI_INFO_NULL);
+  MPI_Type_free(&spaced);
+  MPI_File_set_atomicity(file, 1);
+  if (rank_in() == 0) MPI_File_write(file, ints_up_to(count).data(), count, MPI_INT, MPI_STATUS_IGNORE);
+  MPI_Offset size = 0;
+  while (size == 0) MPI_File_get_size(file, &size);
+  REQUIRE(size == 8 * count - 4);
+}
+
 TEST_CASE("a hole keeps what another job writes to it in the midst of a write", "[files]") {
   const TestFile file({{"romio_cb_write", GENERATE("enable", "disable")}, {"romio_ds_write", "enable"}},
                       std::string(400, '.'));

@@ -94,9 +94,10 @@ void allreduce_by_halving(Schedule& schedule, const Team& team, const void* inpu
 
 void reduce_by_halving(Schedule& schedule, const Team& team, const void* input, void* output, std::size_t count,
                        int root) {
-  // A segment's results are sent on while they are still in the cache.
-  const std::size_t segment_bytes =
-      team.segment_bytes(std::max<std::size_t>(256 << 10, team.size() * std::size_t{32 << 10}));
+  // A segment's results are sent on while they are still in the cache. Data that has left the cache anyway gains more
+  // from fewer exchanges.
+  const std::size_t usual = count * schedule.reduction().type().size >= 8 << 20 ? 1 << 20 : 256 << 10;
+  const std::size_t segment_bytes = team.segment_bytes(std::max(usual, team.size() * std::size_t{32 << 10}));
   const std::size_t segment =
       std::min(count, std::max<std::size_t>(segment_bytes / schedule.reduction().type().size, team.size()));
   void* spare = team.rank == root ? nullptr : schedule.scratch_elements(segment);

@@ -1,5 +1,7 @@
 #include "lib/runtime/gpu/adapter_queues.hpp"
 
+#include <infiniband/mlx5dv.h>
+
 #include "lib/cuda/host_mapping.hpp"
 #include "lib/cuda/memory.hpp"
 #include "lib/runtime/window_memory.hpp"
@@ -56,6 +58,7 @@ AdapterQueues::AdapterQueues(Process& process, Window& window, const datatype::B
       queue.remote_base = theirs.address;
       queue.spare_key = adapter_->spare_key();
       queue.spare_word = adapter_->spare_word();
+      completions_[rank] = rings.completions;
       map(queue.requests, rings.requests);
       map(queue.completions, rings.completions);
       map(queue.request_record, rings.request_record);
@@ -66,5 +69,13 @@ AdapterQueues::AdapterQueues(Process& process, Window& window, const datatype::B
 }
 
 AdapterQueues::~AdapterQueues() = default;
+
+bool AdapterQueues::has_completed(int rank, std::uint64_t requests) const {
+  if (requests == 0) return true;
+  const std::uint64_t last = requests - 1, count = queues.at(rank).completion_count;
+  auto* entries = reinterpret_cast<mlx5_cqe64*>(completions_.at(rank).address);
+  const unsigned state = std::atomic_ref(entries[last % count].op_own).load(std::memory_order_acquire);
+  return state >> 4 != MLX5_CQE_INVALID && (state & MLX5_CQE_OWNER_MASK) == last / count % 2;
+}
 
 }  // namespace verbatim::runtime

@@ -34,12 +34,16 @@ class AdapterQueues {
                 std::uint32_t depth, Attempts& attempt);
   ~AdapterQueues();
 
+  /// Whether the adapter has ended a queue's requests, given the count of all that were published.
+  bool has_completed(int rank, std::uint64_t requests) const;
+
   /// By rank, for those that verbs reaches.
   std::map<int, mpix::Queue> queues;
 
  private:
   std::unique_ptr<transport::verbs::DirectQueues> adapter_;
   std::vector<cuda::Owner> mappings_;
+  std::map<int, datatype::Range> completions_;
 };
 
 }  // namespace verbatim::runtime

@@ -3,6 +3,7 @@
 #include "include/mpix_device.cuh"
 #include "lib/cuda/detection.hpp"
 #include "lib/cuda/memory.hpp"
+#include "lib/runtime/gpu/rdma_writes.hpp"
 
 namespace verbatim::runtime {
 
@@ -26,14 +27,10 @@ KernelPartitions::KernelPartitions(Process& process, Partitioned& request)
   datatype::copy({&state, sizeof state}, state_.buffer);
   if (!receive_) return;
 
-  const bool may_come_by_rdma = request.buffer().is_on_device() && !process.job->fabric.transports().empty();
-  receive_->listener = [this, &device, may_come_by_rdma](int partition, bool has_arrived) {
+  const bool needs_flush = request.buffer().is_on_device() && needs_rdma_flush(process, device);
+  receive_->listener = [this, &device, needs_flush](int partition, bool has_arrived) {
     if (flag(partition) == unsigned{has_arrived}) return;
-    if (has_arrived && may_come_by_rdma) {
-      // An adapter's writes may not yet be visible to a kernel that is running. GPUs that need no help refuse this.
-      const cuda::Memory::Use use(device);
-      cuda::driver::flush_rdma_writes.attempt(0, cuda::flush_to_owner);
-    }
+    if (has_arrived && needs_flush) flush_rdma_writes(device);
     flag(partition) = has_arrived;
   };
   for (int partition = 0; request.is_active && partition < request.partitions(); ++partition)

@@ -66,12 +66,16 @@ void KernelWindow::describe_to_kernels(cuda::Device& device, KernelWindowOptions
 
   // One block holds the state, the parts and the queues.
   const std::size_t queues_at = sizeof(MPIX_Kernel_win_state) + std::span(parts).size_bytes();
-  state_ = device.allocate(queues_at + most_queues * sizeof(mpix::Queue));
+  state_ = device.allocate(queues_at + (most_queues + 1) * sizeof(mpix::Queue));
   std::vector<mpix::Queue> queues;
+  const auto next_queue = [&] {
+    return state_.buffer.slice(queues_at + std::span(queues).size_bytes(), sizeof(mpix::Queue));
+  };
   for (int rank = 0; rank < std::ssize(parts); ++rank) {
     if (!needs_queue(parts[rank])) continue;
-    parts[rank].queue = reinterpret_cast<mpix::Queue*>(state_.buffer.base() + queues_at) + queues.size();
+    parts[rank].queue = reinterpret_cast<mpix::Queue*>(next_queue().base());
     if (adapter_ && adapter_->queues.contains(rank)) {
+      adapter_states_[rank] = next_queue();
       queues.push_back(adapter_->queues[rank]);
       continue;
     }
@@ -82,8 +86,12 @@ void KernelWindow::describe_to_kernels(cuda::Device& device, KernelWindowOptions
             .emplace_back(protocol, rank, own_, add, rings_.as<std::byte>() + served_.size() * ring_size, options.depth)
             .description());
   }
-  const MPIX_Kernel_win_state state{parts[protocol.rank].mapped, own_.size(), static_cast<int>(parts.size()),
-                                    reinterpret_cast<mpix::Part*>(handle() + 1)};
+  MPIX_Kernel_win_state state{parts[protocol.rank].mapped, own_.size(), static_cast<int>(parts.size()),
+                              reinterpret_cast<mpix::Part*>(handle() + 1), nullptr};
+  if (own_.is_on_device() && most_queues > 0 && needs_rdma_flush(process_, device)) {
+    state.flushes = reinterpret_cast<mpix::Queue*>(next_queue().base());
+    queues.push_back(flushes_.emplace(device).description());
+  }
   state_.buffer.unpack(0, std::as_bytes(std::span(&state, 1)));
   state_.buffer.unpack(sizeof state, std::as_bytes(std::span(parts)));
   state_.buffer.unpack(queues_at, std::as_bytes(std::span(queues)));
@@ -94,6 +102,12 @@ void KernelWindow::close() {
     serve();
     return !wants_service();
   });
+  // A kernel may have ended without a flush.
+  for (const auto& [rank, state] : adapter_states_) {
+    mpix::Queue queue{};
+    state.pack(0, std::as_writable_bytes(std::span(&queue, 1)));
+    while (!adapter_->has_completed(rank, queue.published)) process_.progress.step(/*may_call_the_program=*/false);
+  }
   drain(process_, window_.communicator());
   abandon();
 }
@@ -102,10 +116,13 @@ void KernelWindow::abandon() const {
   if (handle()) Proxy::of(process_).remove(handle());
 }
 
-bool KernelWindow::wants_service() const { return std::ranges::any_of(served_, &ServedQueue::is_busy); }
+bool KernelWindow::wants_service() const {
+  return std::ranges::any_of(served_, &ServedQueue::is_busy) || (flushes_ && flushes_->is_busy());
+}
 
 void KernelWindow::serve() {
   for (ServedQueue& queue : served_) queue.serve();
+  if (flushes_) flushes_->serve();
 }
 
 }  // namespace verbatim::runtime

@@ -5,6 +5,7 @@
 
 #include "lib/runtime/gpu/adapter_queues.hpp"
 #include "lib/runtime/gpu/proxy.hpp"
+#include "lib/runtime/gpu/rdma_writes.hpp"
 #include "lib/runtime/gpu/served_queue.hpp"
 
 namespace verbatim::runtime {
@@ -38,7 +39,10 @@ class KernelWindow final : public Proxy::Client {
   cuda::Block host_memory_;
   cuda::Block rings_;
   std::deque<ServedQueue> served_;
+  std::optional<FlushQueue> flushes_;
   cuda::Block state_;
+  /// Where the state holds the queue of each rank that the adapter reaches.
+  std::map<int, datatype::Buffer> adapter_states_;
 };
 
 }  // namespace verbatim::runtime

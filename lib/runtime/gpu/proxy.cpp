@@ -16,6 +16,11 @@ Proxy& Proxy::of(Process& process) {
 }
 
 Proxy::Proxy(Process& process) : process_(process) {
+  cuda::memory().beside_proxy = [&process](const std::function<void()>& action) {
+    const char* call = process.current_call;
+    process.lock.without(action);
+    process.current_call = call;
+  };
   thread_.emplace([this](int stop) { run(stop); });
 }
 
@@ -23,6 +28,7 @@ Proxy::~Proxy() {
   is_stopping_ = true;
   process_.lock.without([&] { thread_.reset(); });
   clients_.clear();
+  cuda::memory().beside_proxy = nullptr;
   cuda::memory().set_kernels_may_wait(false);
 }
 

@@ -1,6 +1,7 @@
 #include "lib/runtime/gpu/stream.hpp"
 
 #include "lib/cuda/memory.hpp"
+#include "lib/runtime/gpu/rdma_writes.hpp"
 
 namespace verbatim::runtime {
 namespace {
@@ -38,7 +39,10 @@ void EnqueuedMessage::report(MPI_Status* status) {
 }
 
 StreamSteps::StreamSteps(Process& process, cuda::Stream stream)
-    : process_(process), stream_(stream), device_(device_of_stream(stream)) {
+    : process_(process),
+      stream_(stream),
+      device_(device_of_stream(stream)),
+      needs_flush_(needs_rdma_flush(process, device_)) {
   const cuda::Memory::Use in_use(device_);
   counts_ = device_.allocate_pinned(128);
 }
@@ -76,6 +80,8 @@ void StreamSteps::serve() {
       if (!message->is_done()) return;
       conclude(*message, status);
     }
+    // The stream's next kernel has been submitted already.
+    if (needs_flush_ && !step.awaits.empty()) flush_rdma_writes(device_);
     steps_.pop_front();
     ++finished();
   }

@@ -53,6 +53,7 @@ class StreamSteps final : public Proxy::Client, public std::enable_shared_from_t
   Process& process_;
   cuda::Stream stream_;
   cuda::Device& device_;
+  bool needs_flush_;
   cuda::Block counts_;
   std::deque<StreamStep> steps_;
   std::deque<objects::Ref<EnqueuedMessage>> under_way_;

@@ -76,8 +76,8 @@ STAND_IN_CALL(cuDeviceGet, (int* device, int ordinal), {
   *device = ordinal;
 })
 STAND_IN_CALL(cuDeviceGetAttribute, (int* value, unsigned attribute, int /*device*/), {
-  require(attribute == cuda::multiprocessor_count, not_supported);
-  *value = 1;
+  require(attribute == cuda::multiprocessor_count || attribute == cuda::rdma_writes_ordering, not_supported);
+  *value = attribute == cuda::multiprocessor_count ? 1 : 0;
 })
 STAND_IN_CALL(cuDevicePrimaryCtxRetain, (cuda::Context * context, int device),
               { *context = handle_of(driver().contexts.at(device)); })

@@ -148,7 +148,12 @@ STAND_IN_CALL(cuPointerGetAttributes, (unsigned count, cuda::PointerAttribute* n
   for (unsigned index = 0; index < count; ++index) write_attribute(names[index], values[index], address);
 })
 STAND_IN_CALL(cuPointerSetAttribute, (const void* value, cuda::PointerAttribute name, Address address), {
-  const Locked lock(driver().mutex);
+  // It waits for the synchronous copies, which are on the default stream.
+  std::unique_lock lock(driver().mutex);
+  Context& context = *allocation_at(address).context;
+  lock.unlock();
+  context.default_stream.finish();
+  lock.lock();
   require(name == cuda::synchronises_copies, invalid_value);
   require(allocation_at(address).kind != Allocation::pooled, not_supported);
   allocation_at(address).synchronises = *static_cast<const unsigned*>(value) != 0;
