@@ -19,7 +19,6 @@ endfunction()
 set(python /usr/bin/python3)
 add_python_test(named "" ${job} 2 ${python} ${pytest} ${here}/named_test.py)
 add_python_test(named_on_tcp "" VERBATIM_TRANSPORT=tcp ${job} 3 ${python} ${pytest} ${here}/named_test.py)
-target_sources(cuda_stand_in PRIVATE stand_in_context.cpp)
 foreach(transport auto tcp)
   add_python_test(device_on_${transport} "" VERBATIM_TRANSPORT=${transport} LD_LIBRARY_PATH=$<TARGET_FILE_DIR:cuda_stand_in>
     ${job} 2 ${python} ${pytest} ${here}/device_test.py)

@@ -21,6 +21,7 @@ FRAMEWORK = os.environ.get("FRAMEWORK", "numpy")
         ("raises", "shm", "rank 1 has died"),
         ("leaves", "shm", "rank 1 left the job without taking part"),
         ("never_sends", "tcp", "rank 1 left the job without taking part"),
+        ("leaves_those_who_poll", "shm", "rank 1 left the job without taking part"),
         ("late", "shm", "timed out after 2 s: rank 1 did not call it"),
         ("stopped", "shm", "timed out after 2 s: no answer comes from rank 1"),
         ("interrupted", "shm", "KeyboardInterrupt"),
@@ -33,6 +34,13 @@ def test_the_survivors_raise(scene: str, transport: str, text: str, tmp_path: Pa
         (tmp_path / "ended").touch()
     for status, output in endings:
         assert status in (1, -2) and "Traceback" in output and text in output, output
+
+
+def test_a_rank_that_has_handled_a_timeout_leaves_in_order(tmp_path: Path) -> None:
+    commands = [[sys.executable, HERE / "scenes.py", "numpy", "gives_up", rank, tmp_path] for rank in range(3)]
+    with started(commands) as ranks:
+        endings = [ending(rank) for rank in ranks]
+    assert [status for status, _ in endings] == [0] * 3, endings
 
 
 def test_a_job_with_unfinished_messages_ends_in_order() -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import verbatim
+from verbatim import _named
 
 RANK, SIZE = verbatim.rank(), verbatim.size()
 NEXT, PREVIOUS = (RANK + 1) % SIZE, (RANK - 1) % SIZE
@@ -71,8 +72,16 @@ def test_the_steady_state_is_one_receiver_initiated_write() -> None:
     assert sent(before) == {"receiver_contiguous": 5, "eager_contiguous": 5}
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_names_change_their_shapes_while_receives_are_posted_ahead(seed: int) -> None:
+@pytest.fixture
+def forgetful(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Each new name then makes the sender forget one."""
+    monkeypatch.setattr(_named, "_MOST_NAMES", 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_names_change_their_shapes_while_receives_are_posted_ahead(seed: int, request: pytest.FixtureRequest) -> None:
+    if seed < 6:
+        request.getfixturevalue("forgetful")
     shared, own = random.Random(seed), random.Random(f"{seed}/{RANK}")
     names, forms, script = ["a", "b", "\u00e9 \n" * 100], {}, []
     for step in range(40):
@@ -149,6 +158,26 @@ def test_an_out_that_does_not_fit_loses_nothing() -> None:
     assert verbatim.receive("misfit", PREVIOUS, out=out) is out and same(out, np.arange(6.0))
     assert same(verbatim.receive("misfit", PREVIOUS), np.arange(6.0) + 1)
     assert all(operation.wait() is None for operation in sending)
+
+
+def test_tensors_that_are_refused_again_keep_their_order() -> None:
+    sending = [verbatim.isend("refused", np.full(3, step), NEXT) for step in range(2)]
+    misfits = [verbatim.ireceive("refused", PREVIOUS, out=np.zeros(1)) for _ in range(2)]
+    for attempt in (
+        *(misfit.wait for misfit in misfits),
+        lambda: verbatim.receive("refused", PREVIOUS, out=np.zeros(1)),
+    ):
+        with pytest.raises(ValueError, match="but out is"):
+            attempt()
+    assert [verbatim.receive("refused", PREVIOUS)[0] for _ in sending] == [0, 1]
+
+
+def test_names_that_never_come_again_are_forgotten(forgetful: None) -> None:
+    sizes = []
+    for step in range(400):
+        assert pass_on(f"step {step}", np.array(step)) == step
+        sizes.append(len(_named._names.incoming) + len(_named._names.outgoing[NEXT]) + len(_named._names._tags))
+    assert sizes[-1] <= sizes[0] + 12
 
 
 def test_a_receive_that_times_out_loses_nothing() -> None:
@@ -233,6 +262,22 @@ def test_mean_and_an_out_that_overlaps() -> None:
     room = np.arange(LARGE + 1.0)
     verbatim.allreduce([room[:-1]], out=[room[1:]])
     assert same(room[1:], np.arange(float(LARGE)) * SIZE)
+
+
+@pytest.mark.parametrize("length", [3, LARGE])
+def test_entries_of_a_list_that_share_memory(length: int) -> None:
+    a, b = np.full(length, 1.0), np.full(length, 10.0)
+    verbatim.allreduce([a, a], out=[a, a])
+    assert (a == SIZE).all()
+    verbatim.allreduce([a, b], out=[b, a])
+    assert (a == 10 * SIZE).all() and (b == SIZE * SIZE).all()
+    verbatim.broadcast([a, b], out=[b, a])
+    assert (b == 10 * SIZE).all() and (a == SIZE * SIZE).all()
+
+
+def test_a_mean_of_float16_does_not_overflow() -> None:
+    values = np.array([40960, 1, -0.25], np.float16)
+    assert same(verbatim.allreduce([values], "mean")[0], values)
 
 
 def test_a_forked_child_is_refused() -> None:

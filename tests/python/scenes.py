@@ -3,6 +3,7 @@
 With no launcher to end the job, each rank must find out by itself.
 """
 
+import contextlib
 import os
 import signal
 import sys
@@ -70,7 +71,11 @@ if rank == victim:
             os._exit(1)
         case "raises":
             raise KeyError("the victim's own error")
-        case "leaves" | "never_sends":
+        case "leaves" | "never_sends" | "leaves_those_who_poll":
+            sys.exit()
+        case "gives_up":
+            with contextlib.suppress(verbatim.Timeout):
+                verbatim.receive("stop", 0, timeout=0.05)
             sys.exit()
         case "stopped":
             os.kill(os.getpid(), signal.SIGSTOP)
@@ -78,6 +83,15 @@ if rank == victim:
             time.sleep(1000)
 elif scene == "interrupted":
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+elif scene == "gives_up":
+    time.sleep(1.5 if rank == 0 else 0)
+    verbatim.send("tensor", np.ones(1), 2) if rank == 0 else verbatim.receive("tensor", 0)
+    sys.exit()
+elif scene == "leaves_those_who_poll":
+    pending = verbatim.iallreduce([np.ones(1)])
+    while not pending.done():
+        time.sleep(0.001)
+    pending.wait()
 elif scene == "never_sends":
     verbatim.receive("tensor", victim)
 while True:

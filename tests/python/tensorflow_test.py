@@ -89,6 +89,18 @@ def test_variables_are_broadcast(mode: object) -> None:
 
 
 @each_mode
+def test_all_ranks_skip_a_step_that_overflows_on_one(mode: object) -> None:
+    variable = keras.Variable([0.0])
+    inner = verbatim.tensorflow.distribute(keras.optimizers.SGD(1.0))
+    optimizer = keras.mixed_precision.LossScaleOptimizer(inner, initial_scale=2.0)
+    optimizer.build([variable])
+    step = mode(lambda gradient: optimizer.apply_gradients([(gradient, variable)]))
+    step(tf.constant([np.inf if RANK == 1 else 100.0]))
+    step(tf.constant([2.0 * RANK]))
+    assert variable.numpy() == 1 - SIZE
+
+
+@each_mode
 def test_the_optimiser_averages_once(mode: object) -> None:
     variable = keras.Variable([0.0])
     optimizer = verbatim.tensorflow.distribute(verbatim.tensorflow.distribute(keras.optimizers.SGD(1.0)))

@@ -85,6 +85,7 @@ STAND_IN_CALL(cuDevicePrimaryCtxRetain, (cuda::Context * context, int device),
 STAND_IN_CALL(cuCtxGetCurrent, (cuda::Context * context),
               { *context = context_depth == 0 ? nullptr : handle_of(current_context()); })
 STAND_IN_CALL(cuCtxGetDevice, (int* device), { *device = current_context().ordinal; })
+STAND_IN_CALL(cuCtxSynchronize, (), { current_context().synchronise(); })
 STAND_IN_CALL(cuCtxGetId, (cuda::Context context, unsigned long long* id),
               { *id = 1 + (context ? context_of(context) : current_context()).ordinal; })
 STAND_IN_CALL(cuCtxPushCurrent_v2, (cuda::Context context),

@@ -67,8 +67,10 @@ class Tensor:
     def __dlpack_device__(self) -> tuple[int, int]:
         return (CPU, 0) if self._gpu is None else (CUDA, self._gpu)
 
-    def __dlpack__(self, **_: object) -> object:
+    def __dlpack__(self, *, copy: bool | None = None, dl_device: tuple[int, int] | None = None, **_: object) -> object:
         """Its data is in place, so no stream has to wait."""
+        if copy or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("this tensor is only given as it is; take it first, and then copy it")
         # NumPy makes the capsule, with a deleter that any thread may call. It knows few types and no GPU.
         capsule = self.as_array("<c16" if self._dtype.size == 16 else f"<u{self._dtype.size}").__dlpack__()
         tensor = tensor_in(capsule)

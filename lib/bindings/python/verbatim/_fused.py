@@ -39,6 +39,29 @@ def _batches(views: Sequence[View]) -> Iterator[list[int]]:
     yield from (batch for batch, _ in filling.values())
 
 
+def _entangled(inputs: Sequence[View], outputs: Sequence[View]) -> set[int]:
+    """The entries whose memory may be another entry's too, as that of tied weights is."""
+    spans = sorted((*view.bounds(), index) for views in (inputs, outputs) for index, view in enumerate(views))
+    clusters: list[set[int]] = []
+    reach = -1
+    for start, end, index in spans:
+        if start >= reach:
+            clusters.append(set())
+        clusters[-1].add(index)
+        reach = max(reach, end)
+    return {index for cluster in clusters if len(cluster) > 1 for index in cluster}
+
+
+def _divided(view: View, framework: str, divisor: int) -> View:
+    quotient = new_view(view.dtype, view.shape, view.gpu)
+    copy(view, quotient)
+    if view.gpu is not None:
+        return view_of(as_tensor(quotient, framework) / divisor, framework)
+    array = as_tensor(quotient, "numpy")
+    array /= divisor
+    return quotient
+
+
 class _Fusion:
     """Gives each batch a contiguous buffer, and afterwards each tensor its result."""
 
@@ -53,16 +76,18 @@ class _Fusion:
         if out is not None and list(map(str, self.outputs)) != list(map(str, self.inputs)):
             found, wanted = (", ".join(map(str, views)) for views in (self.outputs, self.inputs))
             raise ValueError(f"out must match the tensors, which are ({wanted}), but it is ({found})")
+        self.divisors: list[float] = [1] * len(self.inputs)
         #: Where each result is after the calls.
         self.landings: dict[int, View] = {}
 
     def buffers(self, has_input: bool) -> Iterator[tuple[View, int]]:
         """Each batch's buffer, and the address of its input. That is the buffer's own if it had to be copied there."""
+        entangled = _entangled(self.inputs, self.outputs) if len(self.outputs) > 1 else set()
         for batch in _batches(self.inputs):
             first, output = self.inputs[batch[0]], self.outputs[batch[0]] if self.outputs else None
             is_alone = len(batch) == 1
             is_shifted = output and output.overlaps(first) and output.message() != first.message()
-            if is_alone and output and output.strides is None and not is_shifted:
+            if is_alone and output and output.strides is None and not is_shifted and batch[0] not in entangled:
                 buffer = self.landings[batch[0]] = output
             else:
                 buffer = self._lease(batch)
@@ -87,10 +112,19 @@ class _Fusion:
             address += _padded(view.size)
         return buffer
 
-    def results(self, divisor: int = 1) -> list[Any]:
-        return [self._result(index, divisor) for index in range(len(self.inputs))]
+    def take_mean(self, ranks: int) -> None:
+        self.divisors = [ranks] * len(self.inputs)
+        # A sum of float16 could overflow where the mean does not. Dividing by a power of two rounds only the tiniest.
+        early = 1 << (ranks - 1).bit_length()
+        for index, view in enumerate(self.inputs):
+            if view.dtype.name == "float16" and early > 1:
+                self.inputs[index] = _divided(view, self.frameworks[index], early)
+                self.divisors[index] /= early
 
-    def _result(self, index: int, divisor: int) -> Any:
+    def results(self) -> list[Any]:
+        return [self._result(index, divisor) for index, divisor in enumerate(self.divisors)]
+
+    def _result(self, index: int, divisor: float) -> Any:
         landing, view = self.landings[index], self.inputs[index]
         # NumPy divides in place, which a tensor of TensorFlow or JAX could not.
         if divisor != 1 and landing.gpu is None and view.dtype.name in _NUMPY_DIVIDES:
@@ -128,13 +162,14 @@ def iallreduce(tensors: Sequence[Any], op: str = "sum", *, out: Sequence[Any] | 
             raise TypeError(f"a mean of {view.dtype.name} would be rounded; convert the tensor, or take the sum")
         if op == "mean" and framework == "dlpack" and (view.gpu is not None or view.dtype.name not in _NUMPY_DIVIDES):
             raise TypeError(f"this mean needs arithmetic that {type(tensor).__name__} may not have; take the sum")
+    if op == "mean":
+        fusion.take_mean(len(world.members))
     calls: list[Call] = []
     for buffer, source in fusion.buffers(has_input=True):
         source = mpi.IN_PLACE if source == buffer.address else source
         how = reduction(buffer.dtype, _OPS[op])
         calls.append((mpi.Iallreduce, source, buffer.address, buffer.count, *how, world.handle))
-    divisor = len(world.members) if op == "mean" else 1
-    return Operation("allreduce", world, calls, fusion, lambda: fusion.results(divisor))
+    return Operation("allreduce", world, calls, fusion, fusion.results)
 
 
 def ibroadcast(tensors: Sequence[Any], root: int = 0, *, out: Sequence[Any] | None = None) -> Operation:

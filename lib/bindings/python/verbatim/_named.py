@@ -3,10 +3,15 @@
 A tensor is one message, which holds only its elements. When a name's shape or type changes, the sender picks a new tag
 for it and sends a description: the tag, the shape, the type, and how many tensors of that name came before. Receives
 that were posted for later tensors can never match on the old tag, and are posted anew.
+
+A sender that has used too many names forgets the oldest, and says so in a description that has no tag. Should the name
+come again, it counts from 0.
 """
 
+import bisect
 import collections
 import ctypes
+import itertools
 import json
 import operator
 import threading
@@ -25,15 +30,18 @@ from ._views import Place, Shape, View, copy, framework_of, place_of, view_of, w
 _LONGEST_NAME = 512
 #: Room for the longest name at 12 bytes a character, and any shape.
 _DESCRIPTION_SIZE = 8192
+#: For each receiver.
+_MOST_NAMES = 16384
+_NO_TAG = -1
 
 
 class _Description(NamedTuple):
     first: int
     tag: int
-    dtype: str
-    shape: Shape
-    framework: str
-    is_on_gpu: bool
+    dtype: str = ""
+    shape: Shape = ()
+    framework: str = ""
+    is_on_gpu: bool = False
 
 
 class _Outgoing:
@@ -48,11 +56,13 @@ class _Incoming:
 
     def __init__(self) -> None:
         self.count = 0
+        #: How many had come when the sender last forgot the name.
+        self.forgotten = 0
         #: The one that holds for the next receive, and any later ones.
         self.descriptions: collections.deque[_Description] = collections.deque()
         self.arrivals: dict[_Arrival, None] = {}
         #: Those of receives that have raised an error. The next receives take them over.
-        self.unclaimed: collections.deque[_Arrival] = collections.deque()
+        self.unclaimed: list[_Arrival] = []
 
     def description_for(self, index: int) -> _Description | None:
         while len(self.descriptions) > 1 and self.descriptions[1].first <= index:
@@ -65,7 +75,9 @@ class _Names:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.outgoing: dict[tuple[int, str], _Outgoing] = collections.defaultdict(_Outgoing)
+        self.outgoing: dict[int, collections.OrderedDict[str, _Outgoing]] = collections.defaultdict(
+            collections.OrderedDict
+        )
         self.incoming: dict[tuple[int, str], _Incoming] = collections.defaultdict(_Incoming)
         self._tags: set[int] = set()
         self._last_tag = 0
@@ -82,8 +94,17 @@ class _Names:
         while (tag := self._last_tag) in self._tags:
             self._last_tag = (tag + 1) % mpi.LAST_TAG
         self._tags.add(tag)
-        self._tags.discard(old.tag if old else -1)
+        self.free_tag(old)
         return tag
+
+    def free_tag(self, description: _Description | None) -> None:
+        self._tags.discard(description.tag if description else _NO_TAG)
+
+    def drop_if_forgotten(self, source: int, name: str) -> None:
+        incoming = self.incoming.get((source, name))
+        if incoming and incoming.count == incoming.forgotten and not incoming.arrivals and not incoming.unclaimed:
+            if incoming.descriptions and incoming.descriptions[-1].tag == _NO_TAG:
+                del self.incoming[source, name]
 
     def count_arrivals(self, change: int) -> None:
         self._arrivals += change
@@ -102,10 +123,14 @@ class _Names:
                 name, first, tag, dtype, shape, *rest = json.loads(self._text.value)
                 self._post()
                 incoming = self.incoming[source, name]
+                first += incoming.forgotten
                 incoming.descriptions.append(description := _Description(first, tag, dtype, tuple(shape), *rest))
                 for arrival in incoming.arrivals:
                     if arrival.index >= first:
                         arrival.post(description)
+                if tag == _NO_TAG:
+                    incoming.forgotten = first
+                    self.drop_if_forgotten(source, name)
 
     def _listen_for_the_program(self) -> None:
         """A sender need not wait while this rank computes. It may have many names, which come one after the other."""
@@ -135,6 +160,11 @@ def _open(name: str, peer: int, role: str) -> tuple[_Names, int]:
     return _names, int(peer)
 
 
+def _describe(job: Job, name: str, description: _Description, to: int) -> Call:
+    text = json.dumps([name, *description]).encode() + b"\0"
+    return mpi.Isend, text, len(text), mpi.BYTE, to, 0, job.descriptions.handle
+
+
 def isend(name: str, tensor: Any, to: int) -> Operation:
     """Begins to send a tensor. It must not change until the operation has ended."""
     names, to = _open(name, to, "to")
@@ -142,15 +172,21 @@ def isend(name: str, tensor: Any, to: int) -> Operation:
     view = view_of(tensor, framework)
     form, message = (view.dtype.name, view.shape, framework, view.gpu is not None), view.message()
     with lock:
-        outgoing = names.outgoing[to, name]
+        known = names.outgoing[to]
+        outgoing = known.get(name) or _Outgoing()
         calls: list[Call] = []
-        description, text = outgoing.description, b""
+        if is_full := name not in known and len(known) >= _MOST_NAMES:
+            oldest = next(iter(known))
+            calls.append(_describe(job, oldest, _Description(known[oldest].count, _NO_TAG), to))
+        description = outgoing.description
         if description is None or description[2:] != form:
             description = _Description(outgoing.count, names.new_tag(description), *form)
-            text = json.dumps([name, *description]).encode() + b"\0"
-            calls.append((mpi.Isend, text, len(text), mpi.BYTE, to, 0, job.descriptions.handle))
+            calls.append(_describe(job, name, description, to))
         calls.append((mpi.Isend, *message, to, description.tag, job.world.handle))
-        operation = Operation(f"the send of {name!r}", job.world, calls, (view, text), peers=(to,))
+        operation = Operation(f"the send of {name!r}", job.world, calls, (view, calls), peers=(to,))
+        if is_full:
+            names.free_tag(known.popitem(last=False)[1].description)
+        known[name] = outgoing
         outgoing.description = description
         outgoing.count += 1
     return operation
@@ -160,12 +196,14 @@ class _Arrival(Operation):
     """Its result is the memory that the tensor has landed in, and the sender's framework."""
 
     _description: _Description | None = None
+    _serials = itertools.count()
 
     def __init__(self, names: _Names, name: str, source: int, out: View | None, like: Place | None) -> None:
         self._names, self._source, self._out, self._like = names, source, out, like
         #: The last is the one in use. The library may not have let go of the others.
         self._landings: list[View] = []
         super().__init__(f"the receive of {name!r}", names.job.world, (), None, self._hand_over, (source,))
+        self.name, self.serial = name, next(self._serials)
         self.incoming = names.incoming[source, name]
         self.index = self.incoming.count
         self.incoming.count += 1
@@ -182,6 +220,8 @@ class _Arrival(Operation):
             stale, request.value = c_void_p(request.value), mpi.REQUEST_NULL
             mpi.Cancel(stale)
             mpi.Request_free(stale)
+        if description.tag == _NO_TAG:
+            return
         try:
             self._landings[:-1] = []
             self._landings.append(self._landing_for(description))
@@ -205,6 +245,7 @@ class _Arrival(Operation):
         with lock:
             if self.incoming.arrivals.pop(self, False) is None:
                 self._names.count_arrivals(-1)
+                self._names.drop_if_forgotten(self._source, self.name)
         super()._end()
 
     def _hand_over(self) -> tuple[View, str]:
@@ -233,7 +274,7 @@ class Receive:
             if not incoming.descriptions or incoming.descriptions[-1].first + 1 >= incoming.count:
                 names.listen()
             unclaimed = incoming.unclaimed
-            self._arrival = unclaimed.popleft() if unclaimed else _Arrival(names, name, source, self._out, self._like)
+            self._arrival = unclaimed.pop(0) if unclaimed else _Arrival(names, name, source, self._out, self._like)
 
     def done(self) -> bool:
         """Whether it has ended, so that `wait` will not block."""
@@ -270,8 +311,10 @@ class Receive:
         self._tensor = as_tensor(landing, framework)
 
     def _give_up(self) -> None:
+        arrival = self._arrival
         with lock:
-            self._arrival.incoming.unclaimed.append(self._arrival)
+            unclaimed = arrival._names.incoming[arrival._source, arrival.name].unclaimed
+            bisect.insort(unclaimed, arrival, key=operator.attrgetter("serial"))
 
 
 def ireceive(name: str, source: int, *, out: Any = None, like: Any = None) -> Receive:

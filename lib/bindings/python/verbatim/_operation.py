@@ -22,6 +22,9 @@ class Operation:
 
     _result: Any = None
     _error: BaseException | None = None
+    #: Why it can never end, if polling has found that out.
+    _loss: mpi.Error | None = None
+    _first_poll: float | None = None
     _has_ended = _has_begun = _has_timed_out = False
     #: Its place among its group's collectives, from 1. Others have 0.
     _number = 0
@@ -70,11 +73,20 @@ class Operation:
         function(*arguments, request)
 
     def done(self) -> bool:
-        """Whether it has ended, so that `wait` will not block."""
-        return self._advance(0)
+        """Whether it has ended or failed, so that `wait` will not block."""
+        if self._loss or self._advance(0):
+            return True
+        self._first_poll = self._first_poll or time.monotonic()
+        try:
+            self._check(self._first_poll, None, None)
+        except mpi.Error as error:
+            self._loss = error
+        return self._loss is not None
 
     def wait(self, timeout: float | None = None) -> Any:
         """Returns its result. After a `Timeout` or Ctrl-C it is still under way, and can be waited for again."""
+        if self._loss:
+            raise self._loss
         began, interrupts = time.monotonic(), self._group.job.watch.interrupts
         while not self._advance(TICK if timeout is None or timeout > TICK else timeout):
             is_main = threading.current_thread() is threading.main_thread()
@@ -139,11 +151,12 @@ class Operation:
 
     def _settle(self) -> None:
         """At exit a collective must end, whereas `MPI_Finalize` drops a message that has no match."""
-        # The late rank may never come, and only a launcher would have waited for it anyway.
-        if self._has_timed_out and (self._number or not self._group.job.has_launcher) and not self.done():
+        if not self._number:
+            return
+        # The late rank may never come.
+        if self._has_timed_out and not self._advance(0):
             raise mpi.Timeout(self._what)
-        if self._number:
-            self.wait()
+        self.wait()
 
     def _check(self, began: float, timeout: float | None, interrupts: int | None) -> None:
         """Raises if a wait that began then should go on no longer."""
@@ -191,7 +204,7 @@ def _sweep(job: Job) -> None:
     global _sweep_at
     if is_due := len(job.under_way) >= _sweep_at:
         for operation in job.under_way.copy():
-            operation.done()
+            operation._advance(0)
     doubled = 2 * len(job.under_way) + 10
     if is_due or doubled < _sweep_at:
         _sweep_at = doubled

@@ -68,10 +68,10 @@ class View:
 
     def overlaps(self, other: "View") -> bool:
         """Whether the ranges from the first byte to the last do."""
-        (start, end), (other_start, other_end) = self._bounds(), other._bounds()
+        (start, end), (other_start, other_end) = self.bounds(), other.bounds()
         return max(start, other_start) < min(end, other_end)
 
-    def _bounds(self) -> tuple[int, int]:
+    def bounds(self) -> tuple[int, int]:
         if self.strides is None:
             return self.address, self.address + self.size
         reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]

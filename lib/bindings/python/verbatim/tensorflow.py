@@ -1,5 +1,6 @@
 """Data-parallel training with TensorFlow and Keras. All of it works eagerly and inside `tf.function`."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -42,9 +43,30 @@ def distribute(optimizer: Any) -> Any:
         return optimizer
 
     def apply(self: Any, grads: Sequence[Any], trainable_variables: Sequence[Any] | None = None) -> Any:
-        return base.apply(self, average_gradients(list(grads)), trainable_variables)
+        means = grads if getattr(_scaling, "has_averaged", False) else average_gradients(list(grads))
+        return base.apply(self, means, trainable_variables)
 
     # Under its old name and module, a saved model loads without this package.
     members = {"apply": apply, "_averages_gradients": True, "__module__": base.__module__}
     optimizer.__class__ = type(base.__name__, (base,), members)
     return optimizer
+
+
+# Under mixed precision, Keras wraps an optimiser in one that skips the steps whose gradients overflow. All ranks must
+# skip the same, so that one has to see the means. Keras makes it out of our sight, hence the change to its class.
+_Scaler = tf.keras.mixed_precision.LossScaleOptimizer
+_plain_apply = _Scaler.apply
+_scaling = threading.local()
+
+
+def _apply_scaled(self: Any, grads: Sequence[Any], trainable_variables: Sequence[Any] | None = None) -> Any:
+    if not getattr(self.inner_optimizer, "_averages_gradients", False):
+        return _plain_apply(self, grads, trainable_variables)
+    _scaling.has_averaged = True
+    try:
+        return _plain_apply(self, average_gradients(list(grads)), trainable_variables)
+    finally:
+        _scaling.has_averaged = False
+
+
+_Scaler.apply = _apply_scaled

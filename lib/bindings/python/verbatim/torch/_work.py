@@ -37,7 +37,7 @@ class Work(dist.Work):  # type: ignore[misc]
         return self.exception() is None
 
     def exception(self) -> BaseException | None:
-        return self._operation._error
+        return self._operation._error or self._operation._loss
 
     def result(self) -> list[Any]:
         return self._tensors
@@ -71,7 +71,7 @@ class _Promise:
     def outcome(self, checks: bool) -> object:
         """The result, an exception, or None while the operation goes on."""
         try:
-            if self.operation.done():
+            if self.operation._advance(0):
                 self.operation.wait()
                 return self._result
             if checks:
