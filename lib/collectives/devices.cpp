@@ -51,7 +51,7 @@ class Vote final : public Stage {
 }  // namespace
 
 void write_after_vote(Schedule& schedule, const Team& team, bool is_on_device,
-                      std::function<void(Schedule&, const Team&)> write) {
+                      const std::function<void(Schedule&, const Team&)>& write) {
   schedule.run(std::make_unique<Vote>(team, is_on_device, write));
   if (is_on_device) return;
   Team on_hosts = team;

@@ -13,6 +13,6 @@ inline bool needs_vote(const Team& team, std::size_t bytes) { return team.may_ha
 
 /// `write` writes the collective for the team that it is given, now or once the vote is over.
 void write_after_vote(Schedule& schedule, const Team& team, bool is_on_device,
-                      std::function<void(Schedule&, const Team&)> write);
+                      const std::function<void(Schedule&, const Team&)>& write);
 
 }  // namespace verbatim::collectives

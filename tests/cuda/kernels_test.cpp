@@ -44,7 +44,8 @@ TEST_CASE("the GPU packs and unpacks random types as the host does", "[kernels]"
   for (int round = 0; round < 300; ++round) {
     const int unit = 1 << round % 5, count = 1 + round % 3;
     MPI_Datatype inner = random_byte_type(generator, 1 + round % 7, unit);
-    const auto [size, bound, extent, first, length] = measures_of(inner);
+    const auto [size, bound, extent, lowest, length] = measures_of(inner);
+    const auto first = lowest;
     const Derived type(MPI_Type_create_resized, inner, first, length + unit);
     MPI_Type_free(&inner);
     CAPTURE(round, size);
@@ -55,19 +56,15 @@ TEST_CASE("the GPU packs and unpacks random types as the host does", "[kernels]"
       int position = 0;
       call(&position);
     };
-    at_start([&, first = first](int* at) {
-      MPI_Pack(spread.data() - first, count, type, packed.data(), bytes, at, MPI_COMM_SELF);
-    });
-    at_start([&, first = first](int* at) {
+    at_start([&](int* at) { MPI_Pack(spread.data() - first, count, type, packed.data(), bytes, at, MPI_COMM_SELF); });
+    at_start([&](int* at) {
       MPI_Pack(spread_there.data() - first, count, type, packed_there.data(), bytes, at, MPI_COMM_SELF);
     });
     REQUIRE((packed_there.read() == packed));
 
     packed = random_bytes(bytes, generator);
-    at_start([&, first = first](int* at) {
-      MPI_Unpack(packed.data(), bytes, at, spread.data() - first, count, type, MPI_COMM_SELF);
-    });
-    at_start([&, first = first](int* at) {
+    at_start([&](int* at) { MPI_Unpack(packed.data(), bytes, at, spread.data() - first, count, type, MPI_COMM_SELF); });
+    at_start([&](int* at) {
       MPI_Unpack(packed.data(), bytes, at, spread_there.data() - first, count, type, MPI_COMM_SELF);
     });
     REQUIRE((spread_there.read() == spread));

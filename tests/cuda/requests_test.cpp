@@ -105,7 +105,7 @@ TEST_CASE("a kernel's requests are mlx5's, byte for byte, as its ring and its in
   while (std::atomic_ref(rings.doorbell).load() == 0) sched_yield();
   for (int done = 0; done < count; ++done) {
     // The queue fills, and the kernel goes no further.
-    const int expected = std::min<int>(done + depth, count);
+    const int expected = std::min(done + static_cast<int>(depth), count);
     while (rung() < expected) sched_yield();
     CHECK(std::pair<int, int>(posted(), rung()) == std::pair(expected, expected));
     CHECK(rings.doorbell == rings.requests[(first + expected - 1) % depth].words[0]);

@@ -23,7 +23,7 @@ KernelWindow::KernelWindow(Process& process, Window& window, KernelWindowOptions
 
   // This also keeps every kernel from starting until its peers' queue pairs are connected.
   const std::vector<char> failures =
-      gather_from_all(process, window.communicator(), char{!attempt.failure.empty()}, [] {});
+      gather_from_all(process, window.communicator(), attempt.failure.empty() ? '\0' : '\1', [] {});
   if (!attempt.failure.empty()) objects::fail(MPI_ERR_OTHER, attempt.failure.c_str());
   if (const auto failed = std::ranges::find(failures, 1); failed != failures.end())
     objects::fail(MPI_ERR_OTHER, "rank ", failed - failures.begin(), " could not make its handle; see its error");

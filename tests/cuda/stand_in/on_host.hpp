@@ -93,6 +93,7 @@ struct TwinOf;
 
 template <auto kernel, Waits waits, class... Parameters>
 struct TwinOf<kernel, waits, void (*)(Parameters...)> {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is passed as a pointer.
   static constexpr std::array<std::size_t, sizeof...(Parameters)> sizes{sizeof(Parameters)...};
 
   static void run(unsigned blocks, unsigned threads, void** parameters) {
