@@ -49,3 +49,5 @@ foreach(script diagnostics growth exchange)
   add_test(NAME files.${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test ${PROJECT_BINARY_DIR})
 endforeach()
 set_tests_properties(files.growth files.exchange PROPERTIES LABELS unsanitized SKIP_RETURN_CODE 77)
+# Under the sanitizers, 1 to 3 ranks are the sample.
+set_tests_properties(files.random_on_4 files.random_on_5 files.random_on_6 files.random_on_7 PROPERTIES LABELS unsanitized)
