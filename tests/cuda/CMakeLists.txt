@@ -6,6 +6,8 @@ function(add_stand_in_library target type name)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(${target} PRIVATE -O2 -fno-strict-aliasing -ffp-contract=off -fno-sanitize=address,undefined)
+  # The thread sanitizer cannot see how the loader hands a dead thread's variables to a new one.
+  target_compile_options(${target} PRIVATE -ftls-model=initial-exec)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 add_stand_in_library(cuda_stand_in SHARED cuda stand_in/contexts.cpp stand_in/memory.cpp stand_in/streams.cpp)
