@@ -1790,15 +1790,32 @@ VERBATIM_CONVERSIONS(Type, MPI_Datatype)
 VERBATIM_CONVERSIONS(Win, MPI_Win)
 #undef VERBATIM_CONVERSIONS
 
-static __inline__ int MPI_Status_c2f(const MPI_Status* status, MPI_Fint* integers) {
-  __builtin_memcpy(integers, status, sizeof *status);
-  return MPI_SUCCESS;
-}
+/* A status has the same bytes in all its forms. */
+typedef MPI_Status MPI_F08_status;
+#define VERBATIM_CONVERSION(name, From, To)                            \
+  static __inline__ int PMPI_Status_##name(const From* from, To* to) { \
+    __builtin_memmove(to, from, sizeof(MPI_Status));                   \
+    return MPI_SUCCESS;                                                \
+  }                                                                    \
+  static __inline__ int MPI_Status_##name(const From* from, To* to) { return PMPI_Status_##name(from, to); }
+VERBATIM_CONVERSION(c2f, MPI_Status, MPI_Fint)
+VERBATIM_CONVERSION(f2c, MPI_Fint, MPI_Status)
+VERBATIM_CONVERSION(c2f08, MPI_Status, MPI_F08_status)
+VERBATIM_CONVERSION(f082c, MPI_F08_status, MPI_Status)
+VERBATIM_CONVERSION(f2f08, MPI_Fint, MPI_F08_status)
+VERBATIM_CONVERSION(f082f, MPI_F08_status, MPI_Fint)
+#undef VERBATIM_CONVERSION
 
-static __inline__ int MPI_Status_f2c(const MPI_Fint* integers, MPI_Status* status) {
-  __builtin_memcpy(status, integers, sizeof *status);
-  return MPI_SUCCESS;
-}
+/* Fortran's special arguments are variables in this common block, and only their addresses count. */
+extern __attribute__((visibility("default"))) struct verbatim_sentinels {
+  MPI_Fint bottom, in_place, buffer_automatic, errcodes_ignore, unweighted, weights_empty;
+  MPI_F08_status status_ignore, statuses_ignore;
+  char argv_null, argvs_null, padding[6];
+} verbatim_sentinels_;
+#define MPI_F08_STATUS_IGNORE (&verbatim_sentinels_.status_ignore)
+#define MPI_F08_STATUSES_IGNORE (&verbatim_sentinels_.statuses_ignore)
+#define MPI_F_STATUS_IGNORE (&verbatim_sentinels_.status_ignore.MPI_SOURCE)
+#define MPI_F_STATUSES_IGNORE (&verbatim_sentinels_.statuses_ignore.MPI_SOURCE)
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@ target_sources(mpi_abi PRIVATE control_variables.cpp performance_variables.cpp s
 target_sources(mpi_abi PRIVATE datatype_constructors.cpp datatype_matching.cpp datatype_queries.cpp pack.cpp)
 target_sources(mpi_abi PRIVATE one_sided.cpp window_epochs.cpp windows.cpp)
 target_sources(mpi_abi PRIVATE file_access.cpp file_views.cpp files.cpp)
-target_sources(mpi_abi PRIVATE kernels.cpp streams.cpp)
+target_sources(mpi_abi PRIVATE kernels.cpp streams.cpp bindings.cpp sections.cpp)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 # Moving pairs of arguments through vector registers only lengthens the path of a message.
 set_source_files_properties(one_sided.cpp point_to_point.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
@@ -14,6 +14,8 @@ set_target_properties(mpi_abi PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURREN
 target_include_directories(mpi_abi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(mpi_abi PRIVATE verbatim_io verbatim_runtime)
 target_link_options(mpi_abi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The library's calls to itself must not reach the functions of another ABI, which have the same names.
+target_link_options(mpi_abi PRIVATE LINKER:-Bsymbolic-functions)
 # After a session, the background thread and an exit handler outlast any dlclose.
 target_link_options(mpi_abi PRIVATE LINKER:-z,nodelete)
 if(NOT VERBATIM_SANITIZE)

@@ -47,11 +47,8 @@ Communicator& intracommunicator_of(MPI_Comm comm) {
 
 objects::Errhandler& errhandler_for(objects::Kind owner, MPI_Errhandler errhandler) {
   auto& handler = lookup<objects::Errhandler>(errhandler, "errhandler");
-  if ((handler.function && owner != Communicator::kind) || (handler.session_function && owner != Session::kind) ||
-      (handler.window_function && owner != objects::Kind::window) ||
-      (handler.file_function && owner != objects::Kind::file)) {
+  if (handler.function && handler.owner != owner)
     fail(MPI_ERR_ERRHANDLER, "errhandler was made for another kind of object");
-  }
   return handler;
 }
 

@@ -7,6 +7,7 @@
 
 #include "lib/api/arguments.hpp"
 #include "lib/collectives/between_groups.hpp"
+#include "lib/runtime/check.hpp"
 #include "lib/runtime/collective.hpp"
 #include "lib/runtime/teams.hpp"
 
@@ -26,7 +27,13 @@ class Collective {
   }
 
   /// Only a call whose arguments were good uses up its tag, so a rank that repeats a refused call is still in step.
-  void accept() const { communicator.next_collective_tag(form_ == Form::blocking); }
+  void accept(const char* function) const {
+    communicator.next_collective_tag(form_ == Form::blocking);
+    if (runtime::Check* check = process().job->check.get()) [[unlikely]] {
+      signature.set_function(function);
+      check->compare(process().engine(), communicator, signature);
+    }
+  }
 
   /// Calls `algorithm` with the team, or with the two sides of an intercommunicator.
   void dispatch(auto algorithm) const {
@@ -45,6 +52,7 @@ class Collective {
   Role role_for(int root) const {
     if (communicator.is_inter() && (root == MPI_ROOT || root == MPI_PROC_NULL)) return {root == MPI_ROOT, false};
     check_rank(root, targets(), "root", MPI_ERR_ROOT);
+    signature.root = root;
     return {!communicator.is_inter() && root == communicator.rank(), true};
   }
 
@@ -90,6 +98,7 @@ class Collective {
 
   collectives::Schedule& schedule;
   Communicator& communicator;
+  mutable runtime::CollectiveSignature signature;
 
  private:
   static Blocks listed(int size, const void* address, const auto* counts, auto type_and_offset_for) {
@@ -144,7 +153,7 @@ void make_request(MPI_Comm comm, std::optional<MPI_Info> info, MPI_Request* requ
     const auto write_schedule = [&](collectives::Schedule& schedule, Form form) {                                   \
       const Collective call(schedule, comm, form);                                                                  \
       with_memory_for("its work", [&] { body(call VERBATIM_COMMA_BEFORE(VERBATIM_ARGUMENTS(arity))); });            \
-      call.accept();                                                                                                \
+      call.accept("MPI_" #name);                                                                                    \
     };                                                                                                              \
     return enter<When::running>("MPI_" #name, comm, [&] { run; });                                                  \
   }

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "lib/api/arguments.hpp"
+#include "lib/api/bindings.hpp"
 #include "lib/api/datatype_errors.hpp"
 
 namespace verbatim::api {
@@ -135,6 +136,7 @@ void darray(int size, int rank, int ndims, const Count* gsizes, const int* distr
   for (int i = 0; i < ndims; ++i) {
     dimensions[i] = {gsizes[i], distribution_of(distribs[i]), std::nullopt, psizes[i]};
     if (dargs[i] != MPI_DISTRIBUTE_DFLT_DARG) dimensions[i].block_size = dargs[i];
+    if (dargs[i] == literal_default_darg) dimensions[i].block_size = MPI_DISTRIBUTE_DFLT_DARG;
   }
   create(newtype, std::move(recipe), [&] { return Type::darray(size, rank, dimensions, order_of(order), old.tree); });
 }

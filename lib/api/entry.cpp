@@ -9,6 +9,7 @@
 namespace verbatim::api {
 
 using objects::Communicator;
+using objects::number_of;
 
 ProcessHolder process_holder;
 
@@ -37,44 +38,40 @@ io::ErrorTarget* file_that_owns(const objects::Error& error) {
   process().abort(1, text.empty() ? objects::text_of("error code ", code) : text);
 }
 
+int run(const objects::Ref<objects::Errhandler>& current, int owner, int code) {
+  // The function may replace its own handler.
+  const objects::Ref<objects::Errhandler> handler = *current;
+  if (handler->is_fatal) abort_with(code);
+  if (handler->function) handler->function(owner, code);
+  return code;
+}
+
 }  // namespace
 
 void fail_not_running() {
+  if (process().progress.is_given_up()) fail(MPI_ERR_OTHER, "the job has failed, and MPI cannot be used any more");
   if (process().world_stage == runtime::Stage::finished)
     fail(MPI_ERR_OTHER, "MPI_Finalize has been called, and MPI cannot be used after it without a session");
   fail(MPI_ERR_OTHER, "MPI is not initialised; call MPI_Init first, or open a session");
 }
 
-void run_error_handler(objects::Session& session, int code) {
-  if (session.errhandler->is_fatal) abort_with(code);
-  if (const auto function = session.errhandler->session_function) {
-    MPI_Session handle = session.is_open() ? process().handles.lend(session) : MPI_SESSION_NULL;
-    function(&handle, &code);
-  }
+int run_error_handler(objects::Session& session, int code) {
+  if (session.is_open()) process().handles.lend(session);
+  return run(session.errhandler, session.is_open() ? session.number() : number_of(MPI_SESSION_NULL), code);
 }
 
-void run_error_handler(runtime::Window& window, int code) {
-  if (window.errhandler->is_fatal) abort_with(code);
-  if (const auto function = window.errhandler->window_function) {
-    MPI_Win handle = process().handles.lend(window);
-    function(&handle, &code);
-  }
+int run_error_handler(runtime::Window& window, int code) {
+  return run(window.errhandler, number_of(process().handles.lend(window)), code);
 }
 
-void run_error_handler(io::ErrorTarget& file, int code) {
-  if (file.errhandler->is_fatal) abort_with(code);
-  const auto handle = objects::handle_of<MPI_File>(file.number());
-  // The function may replace its own handler.
-  if (const objects::Ref<objects::Errhandler> handler = file.errhandler; handler->file_function)
-    handler->file_function(process().handles.find<io::File>(handle) ? handle : MPI_FILE_NULL, code);
+int run_error_handler(io::ErrorTarget& file, int code) {
+  const bool is_open = process().handles.find<io::File>(objects::handle_of<MPI_File>(file.number())) != nullptr;
+  return run(file.errhandler, is_open ? file.number() : number_of(MPI_FILE_NULL), code);
 }
 
-void run_error_handler(Communicator* communicator, int code) {
+int run_error_handler(Communicator* communicator, int code) {
   if (are_errors_fatal(communicator)) abort_with(code);
-  if (const auto function = communicator->errhandler->function) {
-    MPI_Comm comm = process().handles.lend(*communicator);
-    function(&comm, &code);
-  }
+  return run(communicator->errhandler, number_of(process().handles.lend(*communicator)), code);
 }
 
 int handle_exception(const char* function, MPI_Comm comm) noexcept {
@@ -88,9 +85,10 @@ int handle_exception(const char* function, MPI_Comm comm) noexcept {
     if (is_stray) communicator = communicator_for_stray_errors();
     const std::string message = objects::text_of(function, ": ", error.what());
     const int code = process().error_codes.describe(error.code(), message);
+    int result = code;
     const auto run_handler = [&](bool is_fatal, auto&& owner) {
       if (code == error.code() && is_fatal) process().abort(1, message);
-      run_error_handler(owner, code);
+      result = run_error_handler(owner, code);
     };
     if (auto* session = dynamic_cast<objects::Session*>(error.owner.get())) {
       run_handler(session->errhandler->is_fatal, *session);
@@ -103,10 +101,12 @@ int handle_exception(const char* function, MPI_Comm comm) noexcept {
     }
     if (process().job) process().leave_call();
     // Programs compare with this one directly, to know whether to look at the statuses.
-    return error.code() == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS : code;
+    return result == code && error.code() == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS : result;
   } catch (const std::exception& error) {
     // A fault of the transport, the launcher or the allocator leaves nothing that the job could go on with.
-    process().abort(1, objects::text_of(function, ": ", error.what()));
+    const std::string message = objects::text_of(function, ": ", error.what());
+    process().fail_job(message);
+    return process().error_codes.describe(MPI_ERR_OTHER, message);
   }
 }
 

@@ -36,11 +36,11 @@ inline runtime::Process& process() { return process_holder.process; }
 
 /// Passes the exception being handled to the error handler of `comm`, and returns its code if the job goes on.
 [[gnu::cold]] int handle_exception(const char* function, MPI_Comm comm) noexcept;
-/// Runs the communicator's error handler, or the initial one if there is none.
-void run_error_handler(objects::Communicator* communicator, int code);
-void run_error_handler(objects::Session& session, int code);
-void run_error_handler(runtime::Window& window, int code);
-void run_error_handler(io::ErrorTarget& file, int code);
+/// Runs the communicator's error handler, or the initial one if there is none. Returns the code as that has left it.
+int run_error_handler(objects::Communicator* communicator, int code);
+int run_error_handler(objects::Session& session, int code);
+int run_error_handler(runtime::Window& window, int code);
+int run_error_handler(io::ErrorTarget& file, int code);
 [[noreturn, gnu::cold]] void fail_not_running();
 
 enum class When { running, any_time };
@@ -115,9 +115,10 @@ struct Signature<Result(Parameters...)> {
 #define VERBATIM_UNUSED_PARAMETERS(name, arity) VERBATIM_EACH_##arity(VERBATIM_UNUSED_PARAMETER, name)
 #define VERBATIM_ARGUMENTS(arity) VERBATIM_EACH_##arity(VERBATIM_ARGUMENT, unused)
 
-/// Begins the definition of `PMPI_name`, and makes `MPI_name` a weak alias of it.
+/// Begins the definition of `PMPI_name`, and makes `MPI_name` a weak alias of it. The bindings use a third name.
 #define VERBATIM_DEFINE(Result, name)                                                                                \
   extern "C" [[gnu::weak, gnu::alias("PMPI_" #name), gnu::visibility("default")]] decltype(::MPI_##name) MPI_##name; \
+  extern "C" [[gnu::alias("PMPI_" #name), gnu::visibility("default")]] decltype(::MPI_##name) verbatim_##name;       \
   extern "C" [[gnu::visibility("default")]] Result PMPI_##name
 
 #define VERBATIM_ENTER(when, name, arity, ...) \

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "lib/api/arguments.hpp"
+#include "lib/api/bindings.hpp"
 
 namespace verbatim::api {
 namespace {
@@ -10,10 +11,19 @@ using objects::Errhandler;
 
 objects::ErrorCodes& codes() { return process().error_codes; }
 
-void create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errhandler* errhandler) {
-  if (!function) fail(MPI_ERR_ARG, "comm_errhandler_fn is a null pointer");
+void give_errhandler(objects::Kind owner, objects::ErrorFunction function, MPI_Errhandler* errhandler) {
+  if (!function) fail(MPI_ERR_ARG, "the handler's function is a null pointer");
   MPI_Errhandler& handle = at(errhandler, "errhandler");
-  handle = process().handles.give(*objects::make<Errhandler>(false, function));
+  handle = process().handles.give(*objects::make<Errhandler>(owner, std::move(function)));
+}
+
+template <objects::Kind kind, class Handle>
+void create_errhandler(void (*function)(Handle*, int*, ...), MPI_Errhandler* errhandler) {
+  const auto call = [function](int owner, int& code) {
+    auto handle = objects::handle_of<Handle>(owner);
+    function(&handle, &code);
+  };
+  give_errhandler(kind, function ? call : objects::ErrorFunction(), errhandler);
 }
 
 void set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
@@ -72,7 +82,15 @@ void add_string(int errorcode, const char* string) {
 
 }  // namespace
 
-VERBATIM_EXPORT(Comm_create_errhandler, 2, create_errhandler)
+int verbatim_create_errhandler(const char* function, objects::Kind owner, objects::ErrorFunction handle,
+                               MPI_Errhandler* errhandler) {
+  return enter<When::any_time>(function, MPI_COMM_NULL, [&] { give_errhandler(owner, std::move(handle), errhandler); });
+}
+
+VERBATIM_EXPORT(Comm_create_errhandler, 2, create_errhandler<objects::Kind::communicator>)
+VERBATIM_EXPORT(File_create_errhandler, 2, create_errhandler<objects::Kind::file>)
+VERBATIM_EXPORT(Win_create_errhandler, 2, create_errhandler<objects::Kind::window>)
+VERBATIM_EXPORT_ANY_TIME(Session_create_errhandler, 2, create_errhandler<objects::Kind::session>)
 VERBATIM_EXPORT(Comm_set_errhandler, 2, set_errhandler)
 VERBATIM_EXPORT(Comm_get_errhandler, 2, get_errhandler)
 VERBATIM_EXPORT(Comm_call_errhandler, 2, call_errhandler)

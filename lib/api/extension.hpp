@@ -9,6 +9,7 @@
 #define VERBATIM_DEFINE_EXTENSION(name, arity)                                                                   \
   extern "C"                                                                                                     \
       [[gnu::weak, gnu::alias("PMPIX_" #name), gnu::visibility("default")]] decltype(::MPIX_##name) MPIX_##name; \
+  extern "C" [[gnu::alias("PMPIX_" #name), gnu::visibility("default")]] decltype(::MPIX_##name) verbatim_##name; \
   extern "C" [[gnu::visibility("default")]] int PMPIX_##name(VERBATIM_EACH_##arity(VERBATIM_EXTENSION_PARAMETER, name))
 
 #define VERBATIM_EXPORT_EXTENSION(name, arity, body)                                          \

@@ -96,13 +96,6 @@ void sync_file(File& file) { file.sync(); }
 
 // Error handlers. `MPI_FILE_NULL` has one too.
 
-void create_file_errhandler(MPI_File_errhandler_function* function, MPI_Errhandler* errhandler) {
-  if (!function) fail(MPI_ERR_ARG, "file_errhandler_fn is a null pointer");
-  MPI_Errhandler& handle = at(errhandler, "errhandler");
-  const auto call = [function](MPI_File file, int code) { function(&file, &code); };
-  handle = process().handles.give(*objects::make<objects::Errhandler>(call));
-}
-
 void with_error_target(MPI_File fh, auto action) {
   on_file(fh, [&] { action(fh == MPI_FILE_NULL ? error_target_of(fh) : file_of(fh)); });
 }
@@ -137,7 +130,6 @@ VERBATIM_EXPORT_ON_FILE(File_get_info, 2, get_file_info)
 VERBATIM_EXPORT_ON_FILE(File_set_atomicity, 2, set_atomicity)
 VERBATIM_EXPORT_ON_FILE(File_get_atomicity, 2, get_atomicity)
 VERBATIM_EXPORT_ON_FILE(File_sync, 1, sync_file)
-VERBATIM_EXPORT(File_create_errhandler, 2, create_file_errhandler)
 VERBATIM_EXPORT(File_set_errhandler, 2, set_file_errhandler)
 VERBATIM_EXPORT(File_get_errhandler, 2, get_file_errhandler)
 VERBATIM_EXPORT(File_call_errhandler, 2, call_file_errhandler)

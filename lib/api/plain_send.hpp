@@ -22,7 +22,8 @@ namespace verbatim::api {
   try {
     return process().engine().try_send_short(team.to(dest, tag), team.rank, buffer);
   } catch (...) {
-    return handle_exception("a send", MPI_COMM_NULL) != MPI_SUCCESS;
+    handle_exception("a send", MPI_COMM_NULL);
+    return false;
   }
 }
 

@@ -1,4 +1,5 @@
 // The collectives that reduce, and their operators.
+#include "lib/api/bindings.hpp"
 #include "lib/api/collective_entry.hpp"
 
 namespace verbatim::api {
@@ -9,6 +10,7 @@ using objects::Op;
 const Datatype& set_reduction(const Collective& call, MPI_Datatype datatype, MPI_Op handle) {
   const Datatype& type = call.type(datatype);
   Op& op = lookup<Op>(handle, "op");
+  call.signature.op = op.is_predefined() ? op.number() : runtime::CollectiveSignature::user_op(op.is_commutative);
   call.schedule.hold(op);
   call.schedule.set_reduction({op, type});
   return type;
@@ -92,14 +94,23 @@ void reduce_local(const void* inbuf, void* inoutbuf, MPI_Count count, MPI_Dataty
   if (count > 0) with_device([&] { reduction.combine(inbuf, inoutbuf, inoutbuf, count); });
 }
 
-template <auto Op::* field>
-void create_op(auto* function, int commute, MPI_Op* handle) {
+void give_op(objects::UserFunction function, int commute, MPI_Op* handle) {
+  if (!function.combine) fail(MPI_ERR_ARG, "user_fn is a null pointer");
   const Ref<Op> op = objects::make<Op>();
-  if (!function) fail(MPI_ERR_ARG, "user_fn is a null pointer");
-  op.get()->*field = function;
+  op->function = std::move(function);
   op->is_commutative = commute != 0;
   MPI_Op& made = at(handle, "op");
   made = process().handles.give(*op);
+}
+
+template <class Count>
+void create_op(void (*function)(void*, void*, Count*, MPI_Datatype*), int commute, MPI_Op* handle) {
+  const auto combine = [function](void* in, void* inout, MPI_Count count, MPI_Datatype type) {
+    auto length = static_cast<Count>(count);
+    function(in, inout, &length, &type);
+  };
+  give_op(function ? objects::UserFunction{combine, std::numeric_limits<Count>::max()} : objects::UserFunction{},
+          commute, handle);
 }
 
 void free_op(MPI_Op* handle) {
@@ -111,6 +122,10 @@ void is_commutative(MPI_Op op, int* commute) { at(commute, "commute") = lookup<O
 
 }  // namespace
 
+int verbatim_create_op(const char* function, objects::UserFunction combine, int commute, MPI_Op* op) {
+  return enter<When::running>(function, MPI_COMM_NULL, [&] { give_op(std::move(combine), commute, op); });
+}
+
 VERBATIM_EXPORT_COLLECTIVE(Reduce, Ireduce, 6, reduce)
 VERBATIM_EXPORT_COLLECTIVE(Allreduce, Iallreduce, 5, allreduce)
 VERBATIM_EXPORT_COLLECTIVE(Reduce_scatter, Ireduce_scatter, 5, reduce_scatter)
@@ -118,8 +133,7 @@ VERBATIM_EXPORT_COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, 5, reduc
 VERBATIM_EXPORT_COLLECTIVE(Scan, Iscan, 5, scan<false>)
 VERBATIM_EXPORT_COLLECTIVE(Exscan, Iexscan, 5, scan<true>)
 VERBATIM_EXPORT_WITH_C(Reduce_local, 5, reduce_local)
-VERBATIM_EXPORT(Op_create, 3, create_op<&Op::function>)
-VERBATIM_EXPORT(Op_create_c, 3, create_op<&Op::large_function>)
+VERBATIM_EXPORT_WITH_C(Op_create, 3, create_op)
 VERBATIM_EXPORT(Op_free, 1, free_op)
 VERBATIM_EXPORT(Op_commutative, 2, is_commutative)
 

@@ -59,12 +59,6 @@ void get_session_info(Session& session, MPI_Info* info_used) {
 
 // Error handlers
 
-void create_session_errhandler(MPI_Session_errhandler_function* function, MPI_Errhandler* errhandler) {
-  if (!function) fail(MPI_ERR_ARG, "session_errhandler_fn is a null pointer");
-  MPI_Errhandler& handle = at(errhandler, "errhandler");
-  handle = process().handles.give(*objects::make<objects::Errhandler>(function));
-}
-
 void set_session_errhandler(Session& session, MPI_Errhandler errhandler) {
   session.errhandler = errhandler_for(Session::kind, errhandler);
 }
@@ -121,7 +115,6 @@ std::optional<std::vector<objects::PeerId>> process_set(std::string_view name) {
 VERBATIM_EXPORT_ANY_TIME(Session_init, 3, init_session)
 VERBATIM_EXPORT(Session_finalize, 1, finalize_session)
 VERBATIM_EXPORT(Session_get_info, 2, in_session<get_session_info>)
-VERBATIM_EXPORT_ANY_TIME(Session_create_errhandler, 2, create_session_errhandler)
 VERBATIM_EXPORT(Session_set_errhandler, 2, in_session<set_session_errhandler>)
 VERBATIM_EXPORT(Session_get_errhandler, 2, in_session<get_session_errhandler>)
 VERBATIM_EXPORT_ANY_TIME(Session_call_errhandler, 2, in_session<call_session_errhandler>)

@@ -1,26 +1,24 @@
-// The functions of the ABI that Verbatim does not have. This table is the only list of them.
-#include <atomic>
+// The functions of the ABI that Verbatim does not have.
+#include <set>
 
+#include "lib/api/bindings.hpp"
 #include "lib/api/entry.hpp"
 #include "lib/system/errors.hpp"
 
 namespace verbatim::api {
-namespace {
 
-[[gnu::noinline]] int refuse(const char* function, std::atomic<bool>& has_warned, MPI_Comm comm) {
-  // Where errors return, a program that ignores them would otherwise lose its output in silence.
-  if (!has_warned.exchange(true)) system::warn(objects::text_of(function, " is not supported"));
-  return enter<When::any_time>(function, comm, [] {
+int verbatim_refuse(const char* function, MPI_Comm comm) {
+  return enter<When::any_time>(function, comm, [&] {
+    // Where errors return, a program that ignores them would otherwise lose its output in silence.
+    static auto& warned_of = *new std::set<std::string>;
+    if (warned_of.insert(function).second) system::warn(objects::text_of(function, " is not supported"));
     fail(MPI_ERR_UNSUPPORTED_OPERATION, "Verbatim does not have this function; the manual lists those that it has");
   });
 }
 
-}  // namespace
-
-#define VERBATIM_UNSUPPORTED(name, arity)                                                   \
-  VERBATIM_DEFINE(int, name)(VERBATIM_PARAMETERS(name, arity)) {                            \
-    static std::atomic<bool> has_warned;                                                    \
-    return refuse("MPI_" #name, has_warned, first_communicator(VERBATIM_ARGUMENTS(arity))); \
+#define VERBATIM_UNSUPPORTED(name, arity)                                                \
+  VERBATIM_DEFINE(int, name)(VERBATIM_PARAMETERS(name, arity)) {                         \
+    return verbatim_refuse("MPI_" #name, first_communicator(VERBATIM_ARGUMENTS(arity))); \
   }
 
 // Dynamic processes

@@ -156,12 +156,6 @@ void get_window_name(MPI_Win win, char* name, int* length) {
   at(length, "resultlen") = store_text(name, MPI_MAX_OBJECT_NAME, text, "win_name");
 }
 
-void create_window_errhandler(MPI_Win_errhandler_function* function, MPI_Errhandler* errhandler) {
-  if (!function) fail(MPI_ERR_ARG, "win_errhandler_fn is a null pointer");
-  MPI_Errhandler& handle = at(errhandler, "errhandler");
-  handle = process().handles.give(*objects::make<objects::Errhandler>(function));
-}
-
 void set_window_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
   Window& window = window_of(win);
   window.errhandler = errhandler_for(Window::kind, errhandler);
@@ -196,7 +190,6 @@ VERBATIM_EXPORT_WITH_C(Win_allocate, 6, allocate_window<MPI_WIN_FLAVOR_ALLOCATE>
 VERBATIM_EXPORT_WITH_C(Win_allocate_shared, 6, allocate_window<MPI_WIN_FLAVOR_SHARED>)
 VERBATIM_EXPORT(Win_create_dynamic, 3, create_dynamic_window)
 VERBATIM_EXPORT(Win_free, 1, free_window)
-VERBATIM_EXPORT(Win_create_errhandler, 2, create_window_errhandler)
 VERBATIM_EXPORT_ON_WINDOW(Win_attach, 3, attach_memory)
 VERBATIM_EXPORT_ON_WINDOW(Win_detach, 2, detach_memory)
 VERBATIM_EXPORT_ON_WINDOW(Win_shared_query, 5, shared_query)

@@ -126,47 +126,54 @@ void Memory::copy_through_host(const Buffer& from, const Buffer& to) {
 
 std::unique_ptr<datatype::DevicePipeline> Memory::open_pipeline(const Buffer& buffer) { return make_pipeline(buffer); }
 
+namespace {
+
+/// One of a reduction's three buffers, and the array into which its steps are packed unless it is one itself.
+struct Operand {
+  Buffer buffer;
+  Block packed = {};
+
+  char* array(std::size_t at) const {
+    return packed.owner ? packed.as<char>() : reinterpret_cast<char*>(buffer.data()) + at;
+  }
+};
+
+}  // namespace
+
 bool Memory::combine(datatype::DeviceOperator op, const Buffer& left, const Buffer& right, const Buffer& out) {
   if (op == datatype::DeviceOperator::none) return false;
   const auto code = static_cast<unsigned>(op);
   const auto element = static_cast<Element>((code >> 8) - 1);
   const std::size_t element_size = packed_size_of(element);
-  return use(out.is_on_device()     ? out
-             : right.is_on_device() ? right
-                                    : left,
-             [&](Device& device) {
-               if (!device.has_kernels()) return false;
-               const auto is_array = [&](const Buffer& buffer) {
-                 return buffer.is_on_device() && buffer.is_contiguous() &&
-                        buffer.base() % std::bit_floor(element_size) == 0 && &device_of(buffer.base()) == &device;
-               };
-               // Any other operand is packed into an array, a step at a time.
-               constexpr std::size_t largest_step = 16 << 20;
-               const bool are_arrays = is_array(left) && is_array(right) && is_array(out);
-               const std::size_t step =
-                   are_arrays ? out.size() : std::min(out.size(), largest_step / element_size * element_size);
-               const std::array operands{left, right, out};
-               std::array<Block, 3> arrays;
-               for (std::size_t index = 0; index < operands.size(); ++index) {
-                 if (is_array(operands[index])) continue;
-                 // Making room could wait for a kernel that waits for this rank.
-                 if (kernels_may_wait_ && !device.has_spare(step)) return false;
-                 arrays[index] = device.allocate(step);
-               }
-               for (std::size_t at = 0; at < out.size(); at += step) {
-                 const std::size_t size = std::min(step, out.size() - at);
-                 const auto array_for = [&](std::size_t index, bool is_input) {
-                   if (!arrays[index].owner) return Block{operands[index].slice(at, size), nullptr};
-                   if (is_input) copy(operands[index].slice(at, size), arrays[index].buffer);
-                   return Block{arrays[index].buffer.slice(0, size), arrays[index].owner};
-                 };
-                 const Block first = array_for(0, true), second = array_for(1, true), result = array_for(2, false);
-                 device.start_combine({first.as<char>(), second.as<char>(), result.as<char>(), size, element,
-                                       static_cast<Operator>(code & 0xff)});
-                 result.owner ? copy(result.buffer, out.slice(at, size)) : device.wait();
-               }
-               return true;
-             });
+  const Buffer& on_device = out.is_on_device() ? out : right.is_on_device() ? right : left;
+  return use(on_device, [&](Device& device) {
+    if (!device.has_kernels()) return false;
+    const auto is_array = [&](const Buffer& buffer) {
+      return buffer.is_on_device() && buffer.is_contiguous() && buffer.base() % std::bit_floor(element_size) == 0 &&
+             &device_of(buffer.base()) == &device;
+    };
+    // Any other operand is packed into an array, a step at a time.
+    constexpr std::size_t largest_step = 16 << 20;
+    const bool are_arrays = is_array(left) && is_array(right) && is_array(out);
+    const std::size_t step = are_arrays ? out.size() : std::min(out.size(), largest_step / element_size * element_size);
+    Operand first{left}, second{right}, result{out};
+    for (Operand* operand : {&first, &second, &result}) {
+      if (is_array(operand->buffer)) continue;
+      // Making room could wait for a kernel that waits for this rank.
+      if (kernels_may_wait_ && !device.has_spare(step)) return false;
+      operand->packed = device.allocate(step);
+    }
+    for (std::size_t at = 0; at < out.size(); at += step) {
+      const std::size_t size = std::min(step, out.size() - at);
+      for (const Operand* input : {&first, &second}) {
+        if (input->packed.owner) copy(input->buffer.slice(at, size), input->packed.buffer);
+      }
+      device.start_combine(
+          {first.array(at), second.array(at), result.array(at), size, element, static_cast<Operator>(code & 0xff)});
+      result.packed.owner ? copy(result.packed.buffer.slice(0, size), out.slice(at, size)) : device.wait();
+    }
+    return true;
+  });
 }
 
 // Freeing

@@ -71,7 +71,7 @@ Activity::Pause Activity::until_done(runtime::BorrowedSchedule& schedule) {
 
 void Activity::attempt(const std::function<void()>& action) {
   try {
-    objects::with_memory_for("a file's buffers", [&] { objects::with_device([&] { action(); }); });
+    objects::with_memory_for("a file's buffers", [&] { objects::with_device(action); });
   } catch (const objects::Error& error) {
     if (!failure) failure = error;
   }

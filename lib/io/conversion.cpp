@@ -69,7 +69,7 @@ std::size_t Conversion::finish(std::size_t moved) const {
   auto available = static_cast<std::int64_t>(moved);
   if (!file_type_) {
     const std::size_t size = datatype::from_external_in_place(*data_.type->tree, data_.count, copy_.get(), available);
-    objects::with_device([&] { data_.buffer.unpack(0, {copy_.get(), size}); });
+    data_.buffer.unpack(0, {copy_.get(), size});
     return size;
   }
   // The file may end inside an item.

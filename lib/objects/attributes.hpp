@@ -2,11 +2,11 @@
 // them.
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "include/mpi.h"
+#include "lib/objects/callbacks.hpp"
 #include "lib/objects/object.hpp"
 
 namespace verbatim::objects {
@@ -15,34 +15,19 @@ struct Keyval : Object {
   using Handle = int;
   static constexpr Kind kind = Kind::keyval;
 
-  /// Takes the callbacks for any of those kinds, the predefined ones included.
-  template <class OwnerHandle>
-  Keyval(Kind owner_kind, int (*copy_function)(OwnerHandle, int, void*, void*, void*, int*),
-         int (*delete_function)(OwnerHandle, int, void*, void*), void* state)
-      : Object(kind), owner(owner_kind) {
-    copy = [=, this](int from, void* value, void** copied, int* keep) {
-      // The ABI's "null copy" and "dup" callbacks are the addresses 0 and 1.
-      const auto address = reinterpret_cast<std::uintptr_t>(copy_function);
-      if (address > 1) return copy_function(handle_of<OwnerHandle>(from), number(), state, value, copied, keep);
-      *copied = value;
-      *keep = static_cast<int>(address);
-      return MPI_SUCCESS;
-    };
-    destroy = [=, this](int from, void* value) {
-      return delete_function ? delete_function(handle_of<OwnerHandle>(from), number(), value, state) : MPI_SUCCESS;
-    };
-  }
+  Keyval(Kind owner_kind, CopyFunction copy_function, DeleteFunction delete_function)
+      : Object(kind), owner(owner_kind), copy(std::move(copy_function)), destroy(std::move(delete_function)) {}
 
   Kind owner;
-  std::function<int(int from, void* value, void** copied, int* keep)> copy;
-  std::function<int(int from, void* value)> destroy;
+  CopyFunction copy;
+  DeleteFunction destroy;
 };
 
 /// `owner` is the object that has these attributes. A callback that fails is thrown as its error code.
 class Attributes {
  public:
-  std::optional<void*> get(const Keyval& keyval) const;
-  void set(const Object& owner, Keyval& keyval, void* value);
+  std::optional<AttributeValue> get(const Keyval& keyval) const;
+  void set(const Object& owner, Keyval& keyval, AttributeValue value);
   void erase(const Object& owner, Keyval& keyval);
   /// Deletes the newest first.
   void clear(const Object& owner);
@@ -52,7 +37,7 @@ class Attributes {
  private:
   struct Entry {
     Ref<Keyval> keyval;
-    void* value;
+    AttributeValue value;
   };
   std::vector<Entry> entries_;
 };

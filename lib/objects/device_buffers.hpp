@@ -8,7 +8,7 @@
 namespace verbatim::objects {
 
 /// For an action that has involved no other rank if the GPU fails.
-decltype(auto) with_device(auto action) {
+decltype(auto) with_device(const auto& action) {
   try {
     return action();
   } catch (const datatype::DeviceError& error) {

@@ -37,6 +37,11 @@ Handle handle_of(int number) {
   return (Handle) static_cast<std::uintptr_t>(number);
 }
 
+template <class Handle>
+int number_of(Handle handle) {
+  return static_cast<int>((std::uintptr_t)handle);
+}
+
 class Handles;
 
 /// Counts its references, without atomics: the rank's lock guards it. An object and its handle live as long as the
@@ -170,7 +175,7 @@ class Handles {
 
  private:
   friend class Object;
-  /// The slots of the predefined handles, which no other object takes.
+  /// The slots of the predefined handles, which no other object takes. MPICH's ABI relies on that.
   static constexpr std::size_t predefined_slots = 1024;
 
   /// The next handle with the same slot.

@@ -1,7 +1,6 @@
 #include "lib/objects/op.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
 #include <vector>
 
@@ -38,14 +37,9 @@ void Reduction::combine_on_host(const void* left, const void* right, void* out, 
     const auto offset = static_cast<std::uintptr_t>(type_->extent) * done;
     void* in = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(left) + offset);
     void* inout = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(out) + offset);
-    auto type = handle_of<MPI_Datatype>(type_->number());
-    if (op_->large_function) {
-      auto length = static_cast<MPI_Count>(count);
-      return op_->large_function(in, inout, &length, &type);
-    }
-    int length = static_cast<int>(std::min<std::size_t>(count - done, INT_MAX));
+    const MPI_Count length = std::min(static_cast<MPI_Count>(count - done), op_->function.largest_count);
     done += length;
-    op_->function(in, inout, &length, &type);
+    op_->function.combine(in, inout, length, handle_of<MPI_Datatype>(type_->number()));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "include/mpi.h"
 #include "lib/cuda/detection.hpp"
+#include "lib/objects/callbacks.hpp"
 #include "lib/objects/datatype.hpp"
 #include "lib/objects/object.hpp"
 #include "protocols/worker/pool.hpp"
@@ -27,8 +28,7 @@ struct Op : Object {
   Op() : Object(kind) {}
 
   bool is_commutative = true;
-  MPI_User_function* function = nullptr;
-  MPI_User_function_c* large_function = nullptr;
+  UserFunction function;
 };
 
 void predefine_ops(Handles& handles);

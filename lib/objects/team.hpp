@@ -26,6 +26,7 @@ enum class Space : std::uint32_t {
   bridging,                ///< Between the leaders that make an intercommunicator.
   partition_set_up,
   partition_data,
+  check,  ///< The check mode's own.
 };
 
 inline constexpr int space_bits = 3;

@@ -1,6 +1,6 @@
 add_library(verbatim_runtime STATIC
   aggregation.cpp background.cpp job.cpp lock.cpp progress.cpp requests.cpp tasks.cpp
-  check.cpp collective.cpp counters.cpp creation.cpp fabric.cpp hang_report.cpp hang_watch.cpp messages.cpp naming.cpp
+  check.cpp signatures.cpp collective.cpp counters.cpp creation.cpp fabric.cpp hang_report.cpp hang_watch.cpp messages.cpp naming.cpp
   partitioned.cpp send_buffer.cpp shutdown.cpp start_report.cpp start_up.cpp teams.cpp timeline.cpp trace_file.cpp)
 target_sources(verbatim_runtime PRIVATE operators.cpp window.cpp window_memory.cpp window_report.cpp)
 target_sources(verbatim_runtime PRIVATE

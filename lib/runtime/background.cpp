@@ -51,7 +51,9 @@ void Background::run(int stop) {
       if ((next == Next::park && !park()) || !wait_for_absence()) return;
     }
   } catch (const std::exception& error) {
-    process_.abort(1, error.what());
+    // Only what holds the lock can throw.
+    process_.fail_job(error.what());
+    process_.lock.release(*holder_);
   }
 }
 
@@ -109,10 +111,11 @@ Background::Next Background::serve() {
     process_.lock.release(*holder_);
     return next;
   };
+  if (progress.is_given_up()) return leave(Next::stop);
   for (protocols::Transport* transport : process_.job->fabric.transports()) transport->clear_interrupts();
   std::int64_t idle_since = system::now_nanoseconds() - linger;
   // A thread of the program that waits in MPI does all that is needed, and hands over when it leaves.
-  while (!progress.has_waiter()) {
+  while (!progress.has_waiter() && !progress.is_given_up()) {
     progress.stop_listening();
     if (drain()) {
       idle_since = system::now_nanoseconds();

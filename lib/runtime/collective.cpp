@@ -19,6 +19,7 @@ void CollectiveTask::check_free() const {
 }
 
 void CollectiveTask::report(MPI_Status* status) {
+  for (const Copy& copy : copies) copy.out();
   fill(status, no_message);
   check_sizes(*schedule);
 }

@@ -1,7 +1,9 @@
 // Runs schedules: to the end for a blocking collective, and as a task for the other forms.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "lib/collectives/between_groups.hpp"
 #include "lib/collectives/schedule.hpp"
@@ -53,6 +55,7 @@ class CollectiveTask : public Task {
   explicit CollectiveTask(Process& process) : schedule(process) { schedule->set_waiter(*this); }
 
   void start(Process& process) override {
+    for (const Copy& copy : copies) copy.in();
     schedule->rewind();
     process.progress.launch(*this);
   }
@@ -62,6 +65,12 @@ class CollectiveTask : public Task {
   void report(MPI_Status* status) override;
 
   BorrowedSchedule schedule;
+  /// A binding's, where it has passed a copy of the program's buffer.
+  struct Copy {
+    std::function<void()> in;
+    std::function<void()> out;
+  };
+  std::vector<Copy> copies;
 };
 
 inline collectives::Sides sides_of(const objects::Communicator& intercommunicator) {

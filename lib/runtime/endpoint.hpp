@@ -26,6 +26,7 @@ struct Endpoint {
   void prepare(protocols::Send& send) const {
     send.selector = selector;
     send.buffer = buffer;
+    send.description = type;
     send.source_rank = communicator->rank();
   }
 };

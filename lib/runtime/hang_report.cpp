@@ -44,6 +44,7 @@ std::string who(const Process& process) {
 Lines list_arrivals(const Process& process, Naming& naming, std::string_view label) {
   Lines lines(label);
   for (const Arrival& arrival : process.engine().matcher().arrivals()) {
+    if (space_of(arrival.selector) == objects::Space::check) continue;
     lines.add([&] {
       return text_of("a message of ", arrival.message.size, " bytes ",
                      naming.describe(arrival.selector, Side::receiver));
@@ -101,6 +102,7 @@ void report_hang(const Process& process, std::string_view occasion) {
     unmatched.push_back(*process.unanswered_probe);
   }
   process.engine().for_each_pending([&](const protocols::Operation& operation, Side side) {
+    if (space_of(operation.selector) == objects::Space::check) return;
     const bool is_receive = side == Side::receiver;
     const bool is_posted =
         is_receive && protocols::Matcher::is_posted(static_cast<const protocols::Receive&>(operation));

@@ -75,7 +75,7 @@ class Lock {
   bool is_wanted() const { return waiting_.load(std::memory_order_relaxed) > 0; }
 
   /// Lets other threads in while `action` runs, however deeply this one holds the lock.
-  void without(auto action) {
+  void without(const auto& action) {
     Holder& holder = own_holder();
     const int depth = release_wholly(holder);
     action();

@@ -24,6 +24,7 @@ void send_and_wait(Process& process, const Endpoint& to, SendMode mode);
   // Field by field, since reading two with one load would wait for the stores that have just made them.
   receive.selector = {from.selector.context, from.selector.peer, from.selector.tag};
   receive.buffer = from.buffer.slice(0, from.buffer.size());
+  receive.description = from.type;
   if (from.is_null) [[unlikely]] {
     receive.message = message_from_null;
     receive.cancelled = receive.has_failed = false;
@@ -75,6 +76,7 @@ class MessageRequest : public Request {
 
   void make_persistent(const Endpoint& endpoint) {
     endpoint_ = endpoint;
+    persistent_type_ = endpoint.type;
     is_persistent = operation.done = true;
     is_active = false;
   }
@@ -84,7 +86,10 @@ class MessageRequest : public Request {
   void dispose(Process& process) final {
     set_kind(objects::Kind::none);
     process.handles.renumber(*this);
-    is_persistent = false;
+    if (is_persistent) [[unlikely]] {
+      is_persistent = false;
+      persistent_type_ = {};
+    }
     communicator = {};
     type_ = {};
     Derived::spares(process).push_back(static_cast<Derived*>(this));
@@ -102,6 +107,9 @@ class MessageRequest : public Request {
     process.handles.give(*fresh);
     Derived::spares(process).push_back(fresh.get());
   }
+
+  /// The check mode reads it at each start.
+  objects::Ref<objects::Datatype> persistent_type_;
 };
 
 class SendRequest final : public MessageRequest<SendRequest, protocols::Send> {

@@ -66,6 +66,7 @@ std::string Naming::tag_text(const Selector& selector) {
     case Space::bridging: return "the making of a communicator";
     case Space::partition_set_up: return "the set-up of partitions with " + tag;
     case Space::partition_data: return "a partition";
+    case Space::check: return "the check of a collective";
   }
   return tag;
 }

@@ -47,6 +47,9 @@ class Process {
   system::Settings coming_settings() const;
   /// Prints the message with this rank's number and host, and ends the job.
   [[noreturn]] void abort(int exit_status, std::string_view message);
+  /// For a fault that leaves nothing to go on with. It aborts, unless the launcher has `on_fault`. Then it only ends
+  /// all waits, and refuses all later calls.
+  void fail_job(const std::string& message);
 
   protocols::Engine& engine() { return job->engine; }
   const protocols::Engine& engine() const { return job->engine; }

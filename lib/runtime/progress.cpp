@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "lib/runtime/counters.hpp"
@@ -48,6 +49,11 @@ void Progress::begin() {
   lock_.without(action);
   --waiters_;
   process_.current_call = own_call;
+  throw_if_given_up();
+}
+
+void Progress::throw_if_given_up() const {
+  if (is_given_up_) throw std::runtime_error("the job has failed");
 }
 
 void Progress::look_for_hang() {
@@ -69,6 +75,7 @@ void Progress::give_way() {
 
 void Progress::relax(Idleness& idleness) {
   idleness.rounds = 0;
+  throw_if_given_up();
   watch_for_hang();
   worker_->interrupt_slow_peers();
   const std::int64_t now = system::now_nanoseconds();

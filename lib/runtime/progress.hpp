@@ -64,6 +64,11 @@ class Progress {
     if (hang_watch_.is_on()) look_for_hang();
   }
 
+  /// Makes every wait throw. This needs no lock.
+  void give_up() { is_given_up_ = true; }
+  bool is_given_up() const { return is_given_up_; }
+  void throw_if_given_up() const;
+
   /// How many steps there have been.
   std::uint64_t rounds() const { return rounds_.load(std::memory_order_relaxed); }
   /// Whether a thread of the program is waiting in MPI, and has let go of the lock for a moment.
@@ -101,6 +106,7 @@ class Progress {
   Lock& lock_;
   protocols::Worker* worker_ = nullptr;
   std::atomic<std::uint64_t> rounds_ = 0;
+  std::atomic<bool> is_given_up_ = false;
   std::uint64_t busy_rounds_ = 0;
   Tasks tasks_;
   bool yields_at_once_ = false;

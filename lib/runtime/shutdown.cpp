@@ -110,6 +110,7 @@ bool Process::settle(bool wants_job) {
   progress.wait_until([&] { return all_here.done; });
   finish_own_part();
   launcher->barrier([&] {
+    progress.throw_if_given_up();
     progress.watch_for_hang();
     return progress.step();
   });
@@ -124,7 +125,7 @@ void Process::end_job() {
   if (settings.stats) print_counters(*job, launcher->rank());
   if (settings.stats) print_board_counters(*job, launcher->rank());
   if (settings.report_unreceived) report_unreceived(*this);
-  if (job->check) job->check->finish();
+  if (job->check) job->check->finish(engine());
   if (job->timeline) job->timeline->finish();
   past_counts.resize(counters().size());
   for (std::size_t index = 0; index < past_counts.size(); ++index) past_counts[index] += counters()[index].read(*job);
@@ -137,6 +138,14 @@ void Process::end_job() {
   requests.spare_schedules.clear();
   launcher->finalize();
   has_left_launcher_ = true;
+}
+
+void Process::fail_job(const std::string& message) {
+  if (!launcher || !launcher->on_fault) abort(1, message);
+  launcher->on_fault(message.c_str());
+  progress.give_up();
+  plain_sizes = {};
+  stage = Stage::finished;
 }
 
 void Process::abort(int exit_status, std::string_view message) {

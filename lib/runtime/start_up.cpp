@@ -21,9 +21,9 @@ Process::Process() {
   predefine_ops(handles);
   handles.predefine(MPI_GROUP_EMPTY, make<Group>(std::vector<PeerId>{}));
   handles.predefine(MPI_INFO_ENV, make<Info>());
-  handles.predefine(MPI_ERRORS_ARE_FATAL, make<Errhandler>(true, nullptr));
-  handles.predefine(MPI_ERRORS_ABORT, make<Errhandler>(true, nullptr));
-  handles.predefine(MPI_ERRORS_RETURN, make<Errhandler>(false, nullptr));
+  handles.predefine(MPI_ERRORS_ARE_FATAL, make<Errhandler>(true));
+  handles.predefine(MPI_ERRORS_ABORT, make<Errhandler>(true));
+  handles.predefine(MPI_ERRORS_RETURN, make<Errhandler>(false));
   requests.finished_send = handles.give(*make<FinishedSend>());
 }
 

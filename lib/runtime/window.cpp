@@ -88,13 +88,14 @@ void Window::abandon_all(const objects::Handles& handles) {
   }
 }
 
-void* Window::predefined_attribute(int keyval) {
+objects::AttributeValue Window::predefined_attribute(int keyval) {
+  using objects::AttributeValue;
   switch (keyval) {
-    case MPI_WIN_BASE: return shape_.base;
-    case MPI_WIN_DISP_UNIT: return &narrow_unit_;
-    case MPI_WIN_SIZE: return &shape_.size;
-    case MPI_WIN_CREATE_FLAVOR: return &shape_.flavor;
-    default: return &model_;
+    case MPI_WIN_BASE: return AttributeValue::of_address(shape_.base);
+    case MPI_WIN_DISP_UNIT: return AttributeValue::of_integer_at(&narrow_unit_);
+    case MPI_WIN_SIZE: return AttributeValue::of_integer_at(&shape_.size);
+    case MPI_WIN_CREATE_FLAVOR: return AttributeValue::of_integer_at(&shape_.flavor);
+    default: return AttributeValue::of_integer_at(&model_);
   }
 }
 

@@ -40,7 +40,7 @@ class Window final : public objects::Object {
   int flavor() const { return shape_.flavor; }
   void* base() const { return shape_.base; }
   /// What `MPI_Win_get_attr` gives.
-  void* predefined_attribute(int keyval);
+  objects::AttributeValue predefined_attribute(int keyval);
   const std::string& name() const { return name_; }
   void set_name(std::string_view name);
   /// Its name, or else its handle, for reports.

@@ -52,8 +52,8 @@ class Launcher {
   /// Ends every rank of the job.
   [[noreturn]] virtual void abort(int exit_status) = 0;
 
-  /// Set by a program that outlives its peers. TCP then reports a broken connection to it, instead of ending the job.
-  std::function<void(const char* fault)> on_broken_connection;
+  /// Set by a program that outlives its peers. A fault that would end the job is then reported to it instead.
+  std::function<void(const char* fault)> on_fault;
 };
 
 }  // namespace verbatim::system

@@ -245,7 +245,7 @@ constexpr std::array declarations{
     declare<&Settings::report_unreceived, Flag>("VERBATIM_REPORT_UNRECEIVED", "0",
                                                 "At MPI_Finalize, print the messages that were never received."),
     declare<&Settings::check, Flag, same_on_all_ranks>(
-        "VERBATIM_CHECK", "0", "Checksum each message, and report buffers that are misused in flight."),
+        "VERBATIM_CHECK", "0", "Report buffers misused in flight, and types and collectives that do not match."),
     declare<&Settings::trace, OffOr<TraceFile>, same_on_all_ranks>(
         "VERBATIM_TRACE", "off", "Write a timeline of all messages, in Chrome's trace format."),
     declare<&Settings::background, Flag>("VERBATIM_BACKGROUND", "1",

@@ -74,7 +74,7 @@ void move_to_dealt_cpu(std::size_t index, std::size_t ranks) {
 }
 
 std::vector<CpuSet> allowed_parts(Level level) {
-  constexpr std::array types{HWLOC_OBJ_PU, HWLOC_OBJ_CORE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
+  constexpr std::array types{HWLOC_OBJ_PU, HWLOC_OBJ_CORE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
   const hwloc_obj_type_t type = types.at(static_cast<std::size_t>(level));
   const Topology topology = load_only({type});
   const CpuSet allowed = allowed_cpus();

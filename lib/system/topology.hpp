@@ -11,7 +11,7 @@ namespace verbatim::system {
 /// The operating system's numbers of some hardware threads.
 using CpuSet = std::set<int>;
 
-enum class Level { hwthread, core, numa, package };
+enum class Level { hwthread, core, l3cache, numa, package };
 
 /// Such as "0-3,8".
 std::string cpus_text(const CpuSet& cpus);

@@ -57,6 +57,7 @@ struct Operation : Completion {
   bool cancelled = false;
   bool has_failed = false;  ///< Its device could not copy its data. A send that has failed has sent nothing.
   Buffer buffer;
+  const void* description;  ///< The caller's, for an observer to read as the operation starts.
 };
 
 class Outbound;

@@ -19,6 +19,36 @@ void receive_number(int from, int tag, MPI_Comm comm = MPI_COMM_WORLD) {
 void wrong_tag() { rank == 0 ? send_number(1, 7) : receive_number(0, 8); }
 void wrong_source() { rank == 0 ? send_number(1, 7) : receive_number(1, 7); }
 
+void broadcast(int root) { MPI_Bcast(&number, 1, MPI_INT, root, MPI_COMM_WORLD); }
+
+void barrier_in_vain() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+}
+
+/// Each side has a struct with these fields. The receiver frees its type before it starts the receive.
+void send_as(const std::vector<MPI_Datatype>& sent, const std::vector<MPI_Datatype>& taken) {
+  const std::vector<MPI_Datatype>& fields = rank == 0 ? sent : taken;
+  const std::vector<int> lengths{1, 1, 1, 1};
+  const std::vector<MPI_Aint> places{0, 4, 8, 12};
+  std::vector<int> data(4);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_struct(static_cast<int>(fields.size()), lengths.data(), places.data(), fields.data(), &type);
+  MPI_Type_commit(&type);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank == 0) MPI_Send_init(data.data(), 1, type, 1, 7, MPI_COMM_WORLD, &request);
+  if (rank == 1) MPI_Recv_init(data.data(), 1, type, 0, 7, MPI_COMM_WORLD, &request);
+  MPI_Type_free(&type);
+  MPI_Start(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+}
+
+void leave_a_receive() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank == 1) MPI_Irecv(&number, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, &request);
+}
+
 void wrong_communicator() {
   MPI_Comm reversed = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
@@ -105,6 +135,19 @@ int main(int argc, char** argv) {
       {"probe_while_working", probe_while_working},
       {"flood_then_go", flood_then_go},
       {"never_received", never_received},
+      {"other_collective", [] { rank == 0 ? barrier_in_vain() : broadcast(1); }},
+      {"extra_collective",
+       [] {
+         if (rank == 0) broadcast(0);
+       }},
+      {"other_root", [] { broadcast(rank); }},
+      {"other_operator",
+       [] { MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT, rank == 0 ? MPI_SUM : MPI_MAX, MPI_COMM_WORLD); }},
+      {"other_type", [] { send_as({MPI_INT, MPI_INT}, {MPI_FLOAT, MPI_FLOAT}); }},
+      {"other_second_field", [] { send_as({MPI_INT, MPI_FLOAT, MPI_INT}, {MPI_INT, MPI_INT, MPI_FLOAT}); }},
+      {"longer_type", [] { send_as({MPI_INT, MPI_FLOAT}, {MPI_INT32_T, MPI_FLOAT, MPI_INT}); }},
+      {"packed", [] { send_as({MPI_INT}, {MPI_PACKED, MPI_PACKED, MPI_PACKED, MPI_PACKED}); }},
+      {"pending_receive", leave_a_receive},
       {"change_small_send", [] { change_send_buffer(8); }},
       {"change_large_send", [] { change_send_buffer(1 << 20); }},
       {"overlapping_receives", [] { receive_columns(1); }},

@@ -213,7 +213,7 @@ TEST_CASE("in-place Ialltoallw, where ranks r and p swap r + p + 1 items", "[col
   REQUIRE(items == expected);
 }
 
-TEST_CASE("Alltoallw of an empty type to a count of 0 sends no message", "[collectives][alltoall]") {
+TEST_CASE("Alltoallw of an empty type to a count of 0 sends no message", "[collectives][alltoall][unchecked]") {
   MPI_Datatype empty = MPI_DATATYPE_NULL;
   MPI_Type_contiguous(0, MPI_INT, &empty);
   MPI_Type_commit(&empty);

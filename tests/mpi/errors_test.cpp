@@ -224,7 +224,7 @@ TEST_CASE_METHOD(ErrorsReturn, "a collective's request can be freed once it has 
   MPI_Comm_free(&comm);
 }
 
-TEST_CASE("a blocking and a non-blocking collective that one rank swaps do not mix", "[errors]") {
+TEST_CASE("a blocking and a non-blocking collective that one rank swaps do not mix", "[errors][unchecked]") {
   int one = 1, sum = 0, value = rank_in() == 0 ? 77 : 0;
   MPI_Request request = MPI_REQUEST_NULL;
   if (rank_in() != 0) MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);

@@ -25,6 +25,8 @@ foreach(transport auto tcp)
 endforeach()
 add_python_test(failures "" ${python} ${pytest} ${here}/failures_test.py)
 
+add_python_test(vanished_host long IN_OWN_NETWORK=1 unshare --map-root-user --net ${python} ${pytest} ${here}/failures_test.py -k vanishes)
+
 foreach(ranks 2 3)
   add_python_test(torch_on_${ranks} long ${with} torch ${job} ${ranks} python ${pytest} ${here}/torch_test.py)
   add_python_test(tensorflow_on_${ranks} long ${with} tensorflow ${job} ${ranks} python ${pytest} ${here}/tensorflow_test.py)
@@ -44,3 +46,8 @@ add_test(NAME verbs.tensors WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
           "PYTHONPATH=$PWD/lib/python mpiexec.hydra -launcher rsh -launcher-exec /lab/lab-rsh -hosts n0,n1 -n 2 \
            ${python} -B ${here}/on_verbs.py")
 set_tests_properties(verbs.tensors PROPERTIES LABELS lab TIMEOUT 1800)
+list(JOIN pytest " " words)
+add_test(NAME verbs.tensor_failures WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+  COMMAND ${PROJECT_SOURCE_DIR}/tools/lab -m 2048 -t 900 -s ${PROJECT_SOURCE_DIR}
+          "PYTHONPATH=$PWD/lib/python VERBATIM_TRANSPORT=verbs ${python} ${words} ${here}/failures_test.py -k 'dies-shm or dies_in_finalize'")
+set_tests_properties(verbs.tensor_failures PROPERTIES LABELS "long;lab" TIMEOUT 1800)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +10,11 @@ import pytest
 from ranks import HERE, ending, mpiexec, started, succeed
 
 FRAMEWORK = os.environ.get("FRAMEWORK", "numpy")
+TRANSPORT = os.environ.get("VERBATIM_TRANSPORT")
+
+
+def scene_commands(framework: str, scene: str, folder: Path) -> list[list[object]]:
+    return [[sys.executable, HERE / "scenes.py", framework, scene, rank, folder] for rank in range(3)]
 
 
 @pytest.mark.parametrize(
@@ -18,29 +24,37 @@ FRAMEWORK = os.environ.get("FRAMEWORK", "numpy")
         ("dies", "tcp", "rank 1 has died"),
         ("rank_0_dies", "tcp", "rank 0 has died"),
         ("dies_leaving_a_child", "shm", "rank 1 has died"),
-        ("raises", "shm", "rank 1 has died"),
+        ("raises", "shm", 'rank 1 has died of KeyError: "the victim\'s own error"'),
         ("leaves", "shm", "rank 1 left the job without taking part"),
         ("never_sends", "tcp", "rank 1 left the job without taking part"),
         ("leaves_those_who_poll", "shm", "rank 1 left the job without taking part"),
         ("late", "shm", "timed out after 2 s: rank 1 did not call it"),
+        ("late_and_rank_0_gives_up_first", "shm", "timed out after 2 s: rank 1 did not call it"),
         ("stopped", "shm", "timed out after 2 s: no answer comes from rank 1"),
         ("interrupted", "shm", "KeyboardInterrupt"),
     ],
 )
 def test_the_survivors_raise(scene: str, transport: str, text: str, tmp_path: Path) -> None:
-    commands = [[sys.executable, HERE / "scenes.py", FRAMEWORK, scene, rank, tmp_path] for rank in range(3)]
-    with started(commands, VERBATIM_TRANSPORT=transport) as ranks:
+    with started(scene_commands(FRAMEWORK, scene, tmp_path), VERBATIM_TRANSPORT=TRANSPORT or transport) as ranks:
         endings = [ending(ranks[rank]) for rank in (int(scene == "rank_0_dies"), 2)]
         (tmp_path / "ended").touch()
     for status, output in endings:
         assert status in (1, -2) and "Traceback" in output and text in output, output
 
 
-def test_a_rank_that_has_handled_a_timeout_leaves_in_order(tmp_path: Path) -> None:
-    commands = [[sys.executable, HERE / "scenes.py", "numpy", "gives_up", rank, tmp_path] for rank in range(3)]
-    with started(commands) as ranks:
+@pytest.mark.parametrize("scene", ["gives_up", "dies_in_finalize", "rank_0_dies_in_finalize", "is_slow_to_finalize"])
+def test_every_rank_exits(scene: str, tmp_path: Path) -> None:
+    with started(scene_commands("numpy", scene, tmp_path)) as ranks:
         endings = [ending(rank) for rank in ranks]
     assert [status for status, _ in endings] == [0] * 3, endings
+
+
+@pytest.mark.skipif("IN_OWN_NETWORK" not in os.environ, reason="it takes the loopback interface down")
+def test_a_network_that_vanishes(tmp_path: Path) -> None:
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    with started(scene_commands("numpy", "vanishes", tmp_path), VERBATIM_TRANSPORT="tcp") as ranks:
+        for status, output in map(ending, ranks):
+            assert status == 1 and "cannot end: " in output and "rank " in output, output
 
 
 def test_a_job_with_unfinished_messages_ends_in_order() -> None:

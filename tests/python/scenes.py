@@ -6,6 +6,7 @@ With no launcher to end the job, each rank must find out by itself.
 import contextlib
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -15,11 +16,13 @@ from pathlib import Path
 import numpy as np
 
 import verbatim
-from verbatim import _job
+from verbatim import _job, _mpi
 
 framework, scene, rank, folder = sys.argv[1], sys.argv[2], int(sys.argv[3]), Path(sys.argv[4])
-timeout = 2 if scene in ("late", "stopped") else 1000
-victim = 0 if scene == "rank_0_dies" else 1
+timeout = 2 if scene.startswith(("late", "stopped")) else 1000
+if scene == "late_and_rank_0_gives_up_first" and rank == 2:
+    timeout = 1000
+victim = 0 if scene.startswith("rank_0_dies") else 1
 rounds = iter(range(100))
 
 
@@ -59,6 +62,14 @@ else:
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 verbatim.barrier()
+if scene.endswith("finalize"):
+    verbatim.ireceive("unsent", victim)
+    if rank == victim and "dies" in scene:
+        _mpi.Finalize = lambda: (time.sleep(0.2), os._exit(0))
+    elif rank == victim:
+        exchange = _job.current()._exchange
+        _job.current()._exchange = lambda text: (time.sleep(0.2), exchange(text))[1]
+    sys.exit()
 if rank == victim:
     match scene:
         case "dies" | "rank_0_dies":
@@ -79,7 +90,9 @@ if rank == victim:
             sys.exit()
         case "stopped":
             os.kill(os.getpid(), signal.SIGSTOP)
-        case "late" | "interrupted":
+        case "vanishes":
+            subprocess.run(["ip", "link", "set", "lo", "down"], check=True)
+        case "late" | "late_and_rank_0_gives_up_first" | "interrupted":
             time.sleep(1000)
 elif scene == "interrupted":
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -2,11 +2,15 @@
 file(CREATE_LINK libmpi_abi.so.1 ${CMAKE_CURRENT_BINARY_DIR}/libmpi.so SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libmpi.so DESTINATION lib)
 
-configure_file(verbatim.pc.in verbatim.pc @ONLY)
+function(install_pkg_config libraries)
+  configure_file(verbatim.pc.in ${ARGV1}.pc @ONLY)
+  foreach(name ${ARGN})
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${ARGV1}.pc DESTINATION lib/pkgconfig RENAME ${name}.pc)
+  endforeach()
+endfunction()
 # Meson's dependency('mpi') asks for Open MPI's names before anything else, and would find the system's.
-foreach(name verbatim mpi mpi-c mpi-cxx ompi-c ompi-cxx)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/verbatim.pc DESTINATION lib/pkgconfig RENAME ${name}.pc)
-endforeach()
+install_pkg_config(-lmpi_abi verbatim mpi mpi-c mpi-cxx ompi-c ompi-cxx)
+install_pkg_config("-lmpifort_abi -lmpi_abi" verbatim-fort mpi-fort ompi-fort)
 
 install(FILES modulefile DESTINATION share/modulefiles/verbatim RENAME ${PROJECT_VERSION})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/verbatim)
@@ -23,6 +27,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It runs over InfiniBand verbs, shared memo
 standard ABI. Put /opt/verbatim/bin first in PATH to use it.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS ibverbs-providers)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, gfortran")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpich, python3-numpy")
 include(CPack)

@@ -24,8 +24,8 @@ void note_fault(const char* text) {
   if (first_fault == nullptr) first_fault = new std::string(text);
 }
 
-// The lock guards these.
-bool may_wait = true;
+std::atomic<bool> may_wait = true, has_a_rank_died = false;
+/// The lock guards it.
 int waiting_threads = 0;
 
 int guarded(auto body) {
@@ -34,6 +34,7 @@ int guarded(auto body) {
     if (first_fault == nullptr) return body();
   } catch (const std::exception& error) {
     note_fault(error.what());
+    if (process().launcher && process().launcher->on_fault) process().fail_job(error.what());
   }
   return -1;
 }
@@ -75,7 +76,7 @@ void verbatim_python_use_store(int rank, int size, const int* hosts, pid_t paren
 int verbatim_python_start() {
   return guarded([] {
     if (process().world_stage == runtime::Stage::not_started) process().open_world(MPI_THREAD_MULTIPLE);
-    process().launcher->on_broken_connection = note_fault;
+    process().launcher->on_fault = note_fault;
     return 0;
   });
 }
@@ -120,15 +121,16 @@ int verbatim_python_wait_any(int count, const MPI_Request* requests, double seco
 int verbatim_python_end_waits() {
   return guarded([] {
     may_wait = false;
+    if (has_a_rank_died) process().progress.give_up();
     while (waiting_threads > 0) process().lock.without([] { std::this_thread::yield(); });
     return 0;
   });
 }
 
-/// Once a rank has died, its connections fail. The background thread would end this process for that.
-void verbatim_python_stop_background() {
-  const runtime::Lock::Guard guard(process().lock);
-  if (auto thread = std::move(process().background)) process().lock.without([&] { thread.reset(); });
+/// `MPI_Finalize` then fails, where it would wait for the dead rank.
+void verbatim_python_note_death() {
+  has_a_rank_died = true;
+  if (!may_wait) process().progress.give_up();
 }
 }
 #pragma GCC visibility pop

@@ -18,7 +18,7 @@ Proxy& Proxy::of(Process& process) {
 Proxy::Proxy(Process& process) : process_(process) {
   cuda::memory().beside_proxy = [&process](const std::function<void()>& action) {
     const char* call = process.current_call;
-    process.lock.without([&] { action(); });
+    process.lock.without(action);
     process.current_call = call;
   };
   thread_.emplace([this](int stop) { run(stop); });

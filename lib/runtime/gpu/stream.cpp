@@ -17,7 +17,7 @@ cuda::Device& device_of_stream(cuda::Stream stream) {
 }  // namespace
 
 EnqueuedMessage::EnqueuedMessage(const Endpoint& endpoint, bool is_send)
-    : Request(done_), endpoint_(endpoint), type_(endpoint.type_to_hold()) {
+    : Request(done_), endpoint_(endpoint), type_(endpoint.type) {
   communicator = *endpoint.communicator;
   if (!is_send) operation_.emplace<protocols::Receive>();
   std::visit([this](protocols::Operation& operation) { operation.waiter = this; }, operation_);
@@ -33,7 +33,7 @@ void EnqueuedMessage::begin(Process& process) {
 
 void EnqueuedMessage::report(MPI_Status* status) {
   if (const auto* receive = std::get_if<protocols::Receive>(&operation_))
-    return runtime::report(*receive, type_, status);
+    return runtime::report(*receive, endpoint_.type_to_hold(), status);
   fill(status, no_message);
   check_device(std::get<protocols::Send>(operation_));
 }

@@ -130,9 +130,9 @@ class Tcp final : public Transport {
     try {
       if (!is_broken_) return action();
     } catch (const std::runtime_error& error) {
-      if (!launcher_.on_broken_connection) throw;
+      if (!launcher_.on_fault) throw;
       is_broken_ = true;
-      launcher_.on_broken_connection(error.what());
+      launcher_.on_fault(error.what());
     }
     return Result();
   }

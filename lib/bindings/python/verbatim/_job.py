@@ -59,7 +59,7 @@ class Group:
         return found
 
     def free(self) -> None:
-        if self.job.is_running:
+        if self.job.is_running and not mpi.fault():
             mpi.Comm_free(self.handle)
 
 
@@ -88,7 +88,8 @@ class Job:
             mpi.start()
         except mpi.Error as error:
             raise self._exchange_error or error from None
-        mpi.Comm_set_errhandler(mpi.COMM_SELF, mpi.ERRORS_RETURN)
+        for predefined in (mpi.COMM_WORLD, mpi.COMM_SELF):
+            mpi.Comm_set_errhandler(predefined, mpi.ERRORS_RETURN)
         self.rank = mpi.ask(mpi.Comm_rank, mpi.COMM_WORLD)
         self.size = mpi.ask(mpi.Comm_size, mpi.COMM_WORLD)
         host = mpi.make(mpi.Comm_split_type, mpi.COMM_WORLD, mpi.COMM_TYPE_SHARED, 0, mpi.INFO_NULL)
@@ -108,6 +109,8 @@ class Job:
         self.failure: mpi.Error | None = None
         self.is_running = True
         self.under_way: dict[Operation, None] = {}
+        #: They run just before `MPI_Finalize`, with the lock.
+        self.last_steps: list[Callable[[], None]] = []
         # The library may write into their memory to the last, so the interpreter must not free it as it exits.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         os.register_at_fork(after_in_child=self._disown)
@@ -132,9 +135,11 @@ class Job:
             return
         # In a process of the multiprocessing module, the exception that ends it is still being raised.
         cause = sys.exception() or (None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
-        has_failed = cause is not None and not (isinstance(cause, SystemExit) and not cause.code)
         try:
-            if has_failed or self.failure or mpi.ask(mpi.Finalized):
+            if cause is not None and not (isinstance(cause, SystemExit) and not cause.code):
+                self.watch.announce_failure(cause)
+                return
+            if self.failure or mpi.fault() or mpi.ask(mpi.Finalized):
                 return
             self.watch.announce_leaving()
             for operation in self.under_way.copy():
@@ -143,7 +148,10 @@ class Job:
             with lock:
                 self.is_running = False
                 mpi.end_waits()
+                for step in self.last_steps:
+                    step()
                 mpi.Finalize()
+            self.watch.announce_finish()
         except (mpi.Error, KeyboardInterrupt):
             pass
         finally:
@@ -176,8 +184,8 @@ def blocking(what: str, action: Callable[[], Result], timeout: float | None) -> 
     try:
         thread.start()
         while not concurrent.futures.wait([outcome], TICK).done:
-            for rank, _ in _job.watch.deaths() if _job else ():
-                raise mpi.RankLost(f"{what} cannot end: rank {rank} has died")
+            if death := _job and _job.watch.first_death():
+                raise mpi.RankLost(f"{what} cannot end: {death[0]}")
             if timeout is not None and time.monotonic() - began > timeout:
                 raise mpi.Timeout(f"{what} timed out after {timeout:g} s; see whether another rank has failed in it")
     except BaseException:

@@ -60,7 +60,7 @@ def text_of(code: int) -> str:
 
 def _check_code(code: int, *_: object) -> None:
     if code != 0:
-        raise Error(text_of(code))
+        raise Error(fault().decode(errors="replace") if fault() else text_of(code))
 
 
 def _check_fault(result: int, *_: object) -> int:
@@ -83,7 +83,7 @@ start = _declare("verbatim_python_start", c_int)
 address = _declare("verbatim_python_address", c_int, c_void_p)
 wait = _declare("verbatim_python_wait", c_int, POINTER(c_void_p), c_void_p, c_void_p, c_double)
 wait_any = _declare("verbatim_python_wait_any", c_int, c_int, c_void_p, c_double, POINTER(c_int))
-stop_background = _declare("verbatim_python_stop_background", None)
+note_death = _declare("verbatim_python_note_death", None)
 end_waits = _declare("verbatim_python_end_waits", c_int)
 start.errcheck = address.errcheck = end_waits.errcheck = _check_fault
 

@@ -89,6 +89,7 @@ class _Names:
         self._post()
         Listener.listen = self.listen
         job.watch.chores.append(self._listen_for_the_program)
+        job.last_steps.append(lambda: mpi.Cancel(self._request))
 
     def new_tag(self, old: _Description | None) -> int:
         while (tag := self._last_tag) in self._tags:

@@ -70,7 +70,12 @@ class Operation:
     def _call(self, function: Callable[..., None], *arguments: object) -> None:
         request = c_void_p(mpi.REQUEST_NULL)
         self._requests.append(request)
-        function(*arguments, request)
+        try:
+            function(*arguments, request)
+        except mpi.Error:
+            # A fault is mostly the first sign of a death, which a wait will name.
+            if not mpi.fault():
+                raise
 
     def done(self) -> bool:
         """Whether it has ended or failed, so that `wait` will not block."""
@@ -162,9 +167,8 @@ class Operation:
         """Raises if a wait that began then should go on no longer."""
         job, now = self._group.job, time.monotonic()
         watch = job.watch
-        for rank, missed in watch.deaths():
-            if now - max(missed, began) > _GRACE_AFTER_DEATH:
-                job.failure = mpi.RankLost(f"rank {rank} has died")
+        if (death := watch.first_death()) and now - max(death[1], began) > _GRACE_AFTER_DEATH:
+            job.failure = mpi.RankLost(death[0])
         # A broken connection is mostly the first sign of a death, which has the clearer message.
         if not job.failure and not watch.dead and mpi.fault() and now - began > _GRACE_AFTER_DEATH:
             job.failure = mpi.Error(mpi.fault().decode(errors="replace"))
@@ -185,6 +189,9 @@ class Operation:
             cause = f"it waits for {name_ranks(self._peers or [job.rank])}"
             if self._number:
                 cause = watch.blame(self._group.key, self._group.members, self._number)
+            # A rank whose timeout came sooner has stopped answering, and has said why.
+            if death := watch.first_death():
+                cause = death[0]
             raise mpi.Timeout(f"{self._what} timed out after {timeout:g} s: {cause}")
 
 

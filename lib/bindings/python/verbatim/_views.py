@@ -27,7 +27,7 @@ class _Datatype:
         self._as_parameter_, self._job = handle, _job.current()
 
     def __del__(self) -> None:
-        if self._job.is_running:
+        if self._job.is_running and not mpi.fault():
             mpi.Type_free(self._as_parameter_)
 
 
@@ -140,7 +140,11 @@ def _view_of_tensorflow(tensor: Any) -> View:
     if not isinstance(tensor, tensorflow.__internal__.EagerTensor):
         if not tensorflow.executing_eagerly():
             raise TypeError("inside tf.function, use verbatim.tensorflow, or call this through tf.py_function")
-        tensor = tensorflow.convert_to_tensor(tensor)
+        # For a plain variable, the general conversion takes as long as moving a megabyte.
+        if type(tensor).__name__ == "ResourceVariable":
+            tensor = tensorflow.raw_ops.ReadVariableOp(resource=tensor.handle, dtype=tensor.dtype)
+        else:
+            tensor = tensorflow.convert_to_tensor(tensor)
     dtype_named(tensor.dtype.name)
     view = _view_of_capsule(tensorflow.experimental.dlpack.to_dlpack(tensor))
     # TensorFlow takes no stream to synchronise with.

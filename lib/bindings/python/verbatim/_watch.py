@@ -16,7 +16,7 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _mpi as mpi
@@ -26,6 +26,7 @@ _SECRET_SIZE = 16
 _SECONDS_TO_CONNECT = 60
 _SECONDS_TO_GREET = 4
 _SECONDS_TO_ANSWER = 1
+_LONGEST_CAUSE = 400
 
 
 class _Line:
@@ -148,6 +149,10 @@ class Watch:
         self.begun: dict[str, int] = {}
         #: When each dead rank was missed, the first one first.
         self.dead: dict[int, float] = {}
+        #: The exception that has ended a rank's program.
+        self._causes: dict[int, str] = {}
+        #: Those that are through `MPI_Finalize`, after which no rank waits for another.
+        self._finished: set[int] = set()
         #: When each rank came to the end of its program, and its `begun`.
         self.left: dict[int, tuple[float, dict[str, int]]] = {}
         #: How often Ctrl-C has been pressed.
@@ -225,6 +230,12 @@ class Watch:
             match kind, fields:
                 case "died", (rank,):
                     self.dead.setdefault(rank, time.monotonic())
+                    if not self._finished:
+                        mpi.note_death()
+                case "failed", (rank, cause):
+                    self._causes[rank] = cause
+                case "finished", (rank,):
+                    self._finished.add(rank)
                 case "left", (rank, begun):
                     self.left[rank] = time.monotonic(), begun
                 case "ask", (asker, question, group):
@@ -232,13 +243,29 @@ class Watch:
                 case "answer", (self._question, rank, count):
                     self._answers[rank] = count
                 case "exchanged", (text,):
-                    self._exchanged = text
+                    # The job is ending. A chore would wait for `MPI_Finalize`, which needs this thread.
+                    self._exchanged, self.chores = text, []
             self._news.notify_all()
-        if kind == "died":
-            mpi.stop_background()
 
-    def deaths(self) -> Iterator[tuple[int, float]]:
-        return iter(self.dead.copy().items())
+    def first_death(self) -> tuple[str, float] | None:
+        """Its description, and when the rank was missed."""
+        for rank, missed in self.dead.copy().items():
+            return f"rank {rank} has died" + (f" of {self._causes[rank]}" if rank in self._causes else ""), missed
+        return None
+
+    def announce_failure(self, error: BaseException) -> None:
+        cause = ": ".join(filter(None, (type(error).__name__, str(error)[:_LONGEST_CAUSE])))
+        self._announce_before_exit(lambda: self.rank in self._causes, "failed", self.rank, cause)
+
+    def announce_finish(self) -> None:
+        self._announce_before_exit(lambda: bool(self._finished), "finished", self.rank)
+
+    def _announce_before_exit(self, has_come_back: Callable[[], bool], *message: object) -> None:
+        """The hub may be in this process, and must pass the message on before that exits."""
+        with self._news:
+            if not has_come_back():
+                self._line.send("all", *message)
+            self._news.wait_for(lambda: has_come_back() or 0 in self.dead, _SECONDS_TO_ANSWER)
 
     def announce_leaving(self) -> None:
         self._line.send("all", "left", self.rank, self.begun)
@@ -249,9 +276,9 @@ class Watch:
             self._exchanged = None
             self._line.send("exchange", text)
             self._news.wait_for(lambda: self._exchanged is not None or self.dead)
-            if self._exchanged is None:
-                raise mpi.RankLost(f"rank {next(iter(self.dead))} has died")
-            return self._exchanged
+            if self._exchanged is not None:
+                return self._exchanged
+            raise mpi.RankLost(f"rank {next(iter(self.dead))} has died")
 
     def blame(self, group: str, members: Sequence[int], number: int) -> str:
         """Asks the members of a group which of them has yet to begin its collective with that number."""
@@ -259,7 +286,7 @@ class Watch:
             self._question += 1
             answers = self._answers = {}
             self._line.send("all", "ask", self.rank, self._question, group)
-            self._news.wait_for(lambda: all(rank in answers for rank in members), _SECONDS_TO_ANSWER)
+            self._news.wait_for(lambda: self.dead or all(rank in answers for rank in members), _SECONDS_TO_ANSWER)
             silent = [rank for rank in members if rank not in answers] if answers else [0]
             late = [rank for rank in members if answers.get(rank, number) < number]
         findings = [f"{name_ranks(late)} did not call it"] if late else []

@@ -52,8 +52,8 @@ class _Meeting:
         began = time.monotonic()
         while self._store.add(key + "/unread", 0) == 0:
             now, job = time.monotonic(), _job.started()
-            for rank, _ in job.watch.deaths() if job else ():
-                raise mpi.RankLost(f"the group cannot be made: rank {rank} has died")
+            if death := job and job.watch.first_death():
+                raise mpi.RankLost(f"the group cannot be made: {death[0]}")
             if now > deadline:
                 return None
             time.sleep(min((now - began) / 4 + 0.0002, 0.1))

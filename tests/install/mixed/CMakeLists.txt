@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(Halo C Fortran)
+
+find_package(MPI REQUIRED)
+if(NOT MPI_Fortran_HAVE_F77_HEADER OR NOT MPI_Fortran_HAVE_F90_MODULE OR NOT MPI_Fortran_HAVE_F08_MODULE)
+  message(FATAL_ERROR "A Fortran binding is missing")
+endif()
+add_library(in_c OBJECT at_exit.c)
+target_link_libraries(in_c PUBLIC MPI::MPI_C)
+add_executable(halo halo.f90)
+target_link_libraries(halo PRIVATE in_c MPI::MPI_Fortran)
