@@ -1,6 +1,8 @@
 add_executable(mpiexec
-  mpiexec/binding.cpp mpiexec/hand_over.cpp mpiexec/job.cpp mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp
-  mpiexec/pmi_server.cpp mpiexec/process.cpp mpiexec/relay.cpp)
+  mpiexec/abi.cpp mpiexec/binding.cpp mpiexec/flags.cpp mpiexec/hand_over.cpp mpiexec/hosts.cpp mpiexec/job.cpp
+  mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp mpiexec/plans.cpp mpiexec/pmi_listener.cpp
+  mpiexec/pmi_server.cpp mpiexec/process.cpp mpiexec/relay.cpp mpiexec/signals.cpp mpiexec/supervisor.cpp
+  mpiexec/text_file.cpp)
 set_source_files_properties(mpiexec/main.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpiexec PRIVATE verbatim_topology)
 if(NOT VERBATIM_SANITIZE)
@@ -35,5 +37,8 @@ add_alias(mpif77 mpifort)
 add_alias(mpic++ mpicxx)
 add_alias(mpiCC mpicxx)
 add_alias(mpirun mpiexec)
+configure_file(verbatim-run.in ${PROJECT_BINARY_DIR}/bin/verbatim-run @ONLY)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/verbatim-run DESTINATION bin)
+install(FILES verbatim-run.1 DESTINATION share/man/man1)
 add_subdirectory(info)
 add_subdirectory(switch)

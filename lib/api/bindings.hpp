@@ -39,8 +39,20 @@ inline constexpr int literal_default_darg = INT_MIN + MPI_DISTRIBUTE_DFLT_DARG;
 /// The ranks for which a collective has blocks.
 enum class Peers { all, sources, destinations };
 
+/// Whether it is Fortran's `MPI_BOTTOM`, `MPI_IN_PLACE` or `MPI_BUFFER_AUTOMATIC`.
+inline bool is_special_in_fortran(const void* buffer) {
+  return reinterpret_cast<std::uintptr_t>(buffer) - reinterpret_cast<std::uintptr_t>(&verbatim_sentinels_) <=
+         offsetof(struct verbatim_sentinels, buffer_automatic);
+}
+
 #pragma GCC visibility push(default)
 extern "C" {
+
+// Fortran's entry points for the commonest calls. A call within a call would add a seventh to a short send.
+void verbatim_fortran_Send(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
+                           const int* comm, int* ierror);
+void verbatim_fortran_Isend(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
+                            const int* comm, int* request, int* ierror);
 
 int verbatim_create_op(const char* function, objects::UserFunction combine, int commute, MPI_Op* op);
 int verbatim_create_errhandler(const char* function, objects::Kind owner, objects::ErrorFunction handle,

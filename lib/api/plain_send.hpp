@@ -8,6 +8,10 @@
 
 namespace verbatim::api {
 
+/// Whether the address means something else.
+inline bool is_special_in_c(const void* buf) { return buf == nullptr || buf == MPI_IN_PLACE; }
+
+template <bool is_special(const void*)>
 [[gnu::always_inline]] inline bool try_plain_send_locked(const void* buf, int count, MPI_Datatype datatype, int dest,
                                                          int tag, MPI_Comm comm) noexcept {
   const std::size_t size = process().plain_size_of(datatype);
@@ -16,7 +20,7 @@ namespace verbatim::api {
   if (!communicator) return false;
   const objects::Team team = communicator->targets(objects::Space::point_to_point);
   if (static_cast<unsigned>(dest) >= static_cast<unsigned>(team.size())) return false;
-  if (buf == nullptr || buf == MPI_IN_PLACE) return false;
+  if (is_special(buf)) return false;
   // A negative count makes a size that is too large for a short message.
   const datatype::Buffer buffer(buf, size * static_cast<unsigned>(count));
   try {
@@ -29,8 +33,9 @@ namespace verbatim::api {
 
 [[gnu::always_inline]] inline bool try_plain_send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
                                                   MPI_Comm comm) noexcept {
-  return process().lock.try_briefly(
-      [&]() __attribute__((always_inline)) { return try_plain_send_locked(buf, count, datatype, dest, tag, comm); });
+  return process().lock.try_briefly([&]() __attribute__((always_inline)) {
+    return try_plain_send_locked<is_special_in_c>(buf, count, datatype, dest, tag, comm);
+  });
 }
 
 }  // namespace verbatim::api

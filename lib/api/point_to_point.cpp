@@ -1,4 +1,5 @@
 // Sends and receives. A ready send is a standard one: an advert already tells the sender that the receive is there.
+#include "lib/api/bindings.hpp"
 #include "lib/api/endpoints.hpp"
 #include "lib/api/plain_send.hpp"
 #include "lib/runtime/messages.hpp"
@@ -105,7 +106,47 @@ void sendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int des
   VERBATIM_ENTER(running, Isend, 7, isend<SendMode::standard>(VERBATIM_ARGUMENTS(7)));
 }
 
+const void* address_in_c(const void* buf) {
+  return !is_special_in_fortran(buf) ? buf : buf == &verbatim_sentinels_.bottom ? MPI_BOTTOM : MPI_IN_PLACE;
+}
+
+template <class Handle>
+Handle handle_at(const int* number) {
+  return reinterpret_cast<Handle>(std::uintptr_t{static_cast<unsigned>(*number)});
+}
+
+[[gnu::always_inline]] inline bool try_plain_send_for_fortran(const void* buf, const int* count, const int* datatype,
+                                                              const int* dest, const int* tag, const int* comm) {
+  return process().lock.try_briefly([&]() __attribute__((always_inline)) {
+    return try_plain_send_locked<is_special_in_fortran>(buf, *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
+                                                        handle_at<MPI_Comm>(comm));
+  });
+}
+
 }  // namespace
+
+void verbatim_fortran_Send(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
+                           const int* comm, int* ierror) {
+  int code = MPI_SUCCESS;
+  if (!try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm))
+    code = ordinary_send(address_in_c(buf), *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
+                         handle_at<MPI_Comm>(comm));
+  if (ierror) *ierror = code;
+}
+
+void verbatim_fortran_Isend(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
+                            const int* comm, int* request, int* ierror) {
+  int code = MPI_SUCCESS;
+  if (try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm)) {
+    *request = objects::number_of(process().requests.finished_send);
+  } else {
+    MPI_Request made = MPI_REQUEST_NULL;
+    code = ordinary_isend(address_in_c(buf), *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
+                          handle_at<MPI_Comm>(comm), &made);
+    *request = objects::number_of(made);
+  }
+  if (ierror) *ierror = code;
+}
 
 VERBATIM_DEFINE(int, Send)(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   if (try_plain_send(buf, count, datatype, dest, tag, comm)) [[likely]]

@@ -23,7 +23,7 @@ function(add_binding target abi)
   set_target_properties(${target}_generated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_include_directories(${target}_generated PUBLIC ${folder})
   # A call goes straight to the library. An unsupported function ignores its arguments.
-  target_compile_options(${target}_generated PRIVATE -fno-plt -Wno-unused-parameter $<$<CONFIG:Release>:-O2>)
+  target_compile_options(${target}_generated PRIVATE -fno-plt -Wno-unused-parameter -Wno-volatile $<$<CONFIG:Release>:-O2>)
   target_link_libraries(${target} PRIVATE ${target}_generated mpi_abi)
   if(NOT VERBATIM_SANITIZE)
     target_link_options(${target} PRIVATE
@@ -71,6 +71,13 @@ endfunction()
 
 # Other people's binaries cannot load a library that has the sanitizers.
 if(NOT VERBATIM_SANITIZE)
+  add_library(verbatim_redirect MODULE redirect.c)
+  set_target_properties(verbatim_redirect PROPERTIES
+    PREFIX "" OUTPUT_NAME redirect LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbatim-abi INSTALL_RPATH "")
+  target_compile_definitions(verbatim_redirect PRIVATE _GNU_SOURCE)
+  target_link_libraries(verbatim_redirect PRIVATE ${CMAKE_DL_LIBS})
+  install(TARGETS verbatim_redirect DESTINATION lib/verbatim-abi)
+
   add_abi(mpich 12 NAMES libmpifort libmpicxx libmpich libmpichfort libmpichcxx)
   add_abi(openmpi 40 GENERATED objects.inc
     NAMES libmpi_mpifh libmpi_usempi_ignore_tkr libmpi_usempif08 libmpi_cxx

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "lib/objects/bound_markers.hpp"
 #include "lib/objects/datatype.hpp"
 
 namespace verbatim::objects {
@@ -134,6 +135,9 @@ void predefine_datatypes(Handles& handles) {
     type.commit();
   };
   for (const Basic& basic : basics) add(basic, datatype::Type::basic(basic.form));
+  const datatype::TypePtr nothing = datatype::Type::contiguous(0, datatype::Type::basic({}));
+  add(Basic{handle_of<MPI_Datatype>(lower_bound_marker), "MPI_LB", Scalar::none, {}}, nothing);
+  add(Basic{handle_of<MPI_Datatype>(upper_bound_marker), "MPI_UB", Scalar::none, {}}, nothing);
   for (const Pair& pair : pairs) {
     const datatype::TypePtr& value = handles.find<Datatype>(pair.value)->tree;
     const datatype::TypePtr& index = handles.find<Datatype>(pair.index)->tree;

@@ -9,6 +9,7 @@
 #include "lib/runtime/messages.hpp"
 #include "lib/runtime/process.hpp"
 #include "lib/runtime/start_report.hpp"
+#include "lib/system/crash.hpp"
 #include "lib/system/descriptor.hpp"
 #include "lib/system/errors.hpp"
 
@@ -75,6 +76,7 @@ void Process::start_job() {
     main_thread = std::this_thread::get_id();
     settings = coming_settings();
     launcher = system::Launcher::connect(settings);
+    system::trace_crashes(text_of("rank ", launcher->rank(), " on ", system::host_name()));
     make_predefined_communicators();
   } else if (!launcher->resume()) {
     fail(MPI_ERR_OTHER,

@@ -1,5 +1,5 @@
 add_library(verbatim_system STATIC
-  cpu_quota.cpp descriptor.cpp descriptor_offer.cpp errors.cpp files.cpp host_map.cpp host_memory.cpp launcher.cpp launcher_signs.cpp
+  cpu_quota.cpp crash.cpp descriptor.cpp descriptor_offer.cpp errors.cpp files.cpp host_map.cpp host_memory.cpp launcher.cpp launcher_signs.cpp
   mapping.cpp pmi_client.cpp pmi_port.cpp pmi_wire.cpp processes.cpp service_thread.cpp settings.cpp text.cpp udp.cpp)
 target_link_libraries(verbatim_system PUBLIC Threads::Threads)
 

@@ -1,6 +1,9 @@
 #include "lib/system/launcher.hpp"
 
 #include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/utsname.h>
 
 #include <cstdio>
@@ -56,11 +59,31 @@ int launcher_number(const std::string& variable, const std::string& beside) {
                            " does not hold a number; start the program with mpiexec, or unset " + beside);
 }
 
+/// Whatever has started the rank may have closed it, and the program may since have opened something else there.
+bool is_inherited_socket(int descriptor) {
+  struct stat facts{};
+  return ::fcntl(descriptor, F_GETFD) == 0 && ::fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode);
+}
+
+Descriptor call_mpiexec(std::string_view name, int rank) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  const std::size_t length =
+      offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (TEMP_FAILURE_RETRY(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), length)) != 0 ||
+      ::send(socket.get(), &rank, sizeof rank, MSG_NOSIGNAL) != sizeof rank) {
+    throw_errno("PMI_FD has been closed, and mpiexec is out of reach; keep that descriptor open");
+  }
+  return socket;
+}
+
 PmiConnection inherit_pmi_socket() {
   const int socket = launcher_number("PMI_FD", "PMI_FD");
   const int rank = launcher_number("PMI_RANK", "PMI_FD");
   const int size = launcher_number("PMI_SIZE", "PMI_FD");
   if (rank >= size) throw std::runtime_error("the launcher's PMI_RANK is not below its PMI_SIZE");
+  if (const char* name = std::getenv(socket_variable); name != nullptr && !is_inherited_socket(socket))
+    return pmi_connection_over(call_mpiexec(name, rank), rank, size);
   if (::fcntl(socket, F_SETFD, FD_CLOEXEC) != 0) throw_errno("PMI_FD does not lead to a launcher");
   return pmi_connection_over(Descriptor(socket), rank, size);
 }

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <cstdlib>
 #include <map>
 #include <stdexcept>
 
@@ -10,6 +11,7 @@
 #include "lib/system/errors.hpp"
 #include "lib/system/host_map.hpp"
 #include "lib/system/pmi_wire.hpp"
+#include "lib/system/processes.hpp"
 #include "lib/system/text.hpp"
 
 namespace verbatim::system {
@@ -24,7 +26,8 @@ class PmiClient final : public Launcher {
         rank_(connection.rank),
         size_(connection.size),
         process_(connection.launcher) {
-    greet();
+    // The copy of mpiexec that another launcher starts for each rank is no ancestor of the others.
+    if (greet()["relayed"] == "1") process_ = parent_of(process_);
     store_ = require("cmd=get_my_kvsname", "my_kvsname")["kvsname"];
     auto described = HostMap::parse(get("PMI_process_mapping").value_or(""));
     hosts_ = described ? std::move(*described) : exchange_host_names();
@@ -93,7 +96,11 @@ class PmiClient final : public Launcher {
     throw std::runtime_error("the launcher answered \"" + request + "\" with \"" + reply.text() + '"');
   }
 
-  void greet() { require("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init"); }
+  /// Our mpiexec wants to know that this is no other library.
+  PmiLine greet() {
+    const std::string name = std::getenv(socket_variable) ? " library=verbatim" : "";
+    return require("cmd=init pmi_version=1 pmi_subversion=1" + name, "response_to_init");
+  }
 
   std::string key_of(int rank, std::string_view key) const {
     return std::to_string(rank) + '-' + std::string(key) + key_suffix_;

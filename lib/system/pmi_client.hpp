@@ -16,6 +16,9 @@ struct PmiConnection {
   pid_t launcher;
 };
 
+/// Our mpiexec sets it to the abstract name on which it listens.
+inline constexpr const char* socket_variable = "MPIEXEC_SOCKET";
+
 /// For a socket that the launcher has made.
 PmiConnection pmi_connection_over(Descriptor socket, int rank, int size);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "lib/system/files.hpp"
@@ -13,7 +14,7 @@ namespace verbatim::system {
 namespace {
 
 /// Numbered as in proc(5).
-enum class StatField : std::size_t { parent = 4, flags = 9 };
+enum class StatField : std::size_t { parent = 4, group = 5, flags = 9 };
 
 std::string read_process_file(pid_t process, const char* name) {
   return read_file("/proc/" + std::to_string(process) + '/' + name);
@@ -33,9 +34,22 @@ unsigned long read_stat(pid_t process, StatField field) {
 pid_t nearest_ancestor_without(std::string_view entry) {
   pid_t ancestor = ::getppid();
   while (std::ranges::count(split(read_process_file(ancestor, "environ"), '\0'), entry) > 0) {
-    ancestor = static_cast<pid_t>(read_stat(ancestor, StatField::parent));
+    ancestor = parent_of(ancestor);
   }
   return ancestor;
+}
+
+pid_t parent_of(pid_t process) { return static_cast<pid_t>(read_stat(process, StatField::parent)); }
+
+std::set<pid_t> groups_that_run(const std::set<std::string_view>& commands) {
+  std::set<pid_t> groups;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", unreadable)) {
+    const std::optional<int> process = parse_int(entry.path().filename().native());
+    if (process && commands.contains(trim(read_process_file(*process, "comm"))))
+      groups.insert(static_cast<pid_t>(read_stat(*process, StatField::group)));
+  }
+  return groups;
 }
 
 Fate fate_of(pid_t process) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <set>
 #include <string_view>
 
 namespace verbatim::system {
@@ -10,6 +11,12 @@ namespace verbatim::system {
 /// The nearest ancestor that was started without this "NAME=value". That finds the launcher which set the variable,
 /// even if scripts lie between. 0 if there is none in sight.
 pid_t nearest_ancestor_without(std::string_view entry);
+
+/// 0 if it is out of sight.
+pid_t parent_of(pid_t process);
+
+/// The process groups in which a command of one of these names is running.
+std::set<pid_t> groups_that_run(const std::set<std::string_view>& commands);
 
 enum class Fate { running, exiting, killed };
 

@@ -14,6 +14,7 @@ function(add_fortran_test name ranks)
     Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name} EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
   target_compile_options(fortran_${name} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:${arg_OPTIONS}>")
   target_link_libraries(fortran_${name} PRIVATE mpifort_abi)
+  set_source_files_properties(${arg_SOURCES} PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/lib/bindings/standard/mpi.inc)
   add_test(NAME fortran.${name} COMMAND mpiexec --timeout 120 -n ${ranks} $<TARGET_FILE:fortran_${name}>)
 endfunction()
 
@@ -26,3 +27,14 @@ add_fortran_test(fixed_form 2 SOURCES fixed_form.f OPTIONS -std=f2003 -Wno-unuse
 
 add_test(NAME fortran.costs COMMAND ${here}/costs_test ${PROJECT_BINARY_DIR})
 set_tests_properties(fortran.costs PROPERTIES LABELS unsanitized)
+
+if(NOT VERBATIM_SANITIZE)
+  foreach(library debian-mpich debian-openmpi conda-mpich conda-openmpi)
+    add_test(NAME abi.${library} COMMAND ${here}/abi_test ${PROJECT_BINARY_DIR} ${library})
+    add_test(NAME abi.suite_${library} COMMAND ${here}/suite_test ${PROJECT_BINARY_DIR} ${library} ${Catch2_VERSION_MAJOR}
+      $<TARGET_FILE:verbatim_catch> $<IF:$<VERSION_GREATER_EQUAL:${Catch2_VERSION_MAJOR},3>,-lCatch2,-lm>)
+    set_tests_properties(abi.${library} abi.suite_${library} PROPERTIES LABELS long TIMEOUT 1800)
+  endforeach()
+  # Debian's headers come with the packages that need root, and CI runs these.
+  set_tests_properties(abi.debian-mpich abi.debian-openmpi PROPERTIES LABELS "long;root")
+endif()

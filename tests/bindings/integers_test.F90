@@ -61,6 +61,18 @@ contains
     call check(graph == MPI_COMM_NULL .and. absolute == MPI_DATATYPE_NULL, 'freed handles')
   end subroutine
 
+  !> The optimiser must not keep the number in a register across the wait.
+  subroutine late_arrival()
+    integer :: number(1), request
+    call MPI_Recv_init(number, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request, ierror)
+    number = 0
+    call MPI_Start(request, ierror)
+    call MPI_Send([5], 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, ierror)
+    call MPI_Wait(request, MPI_STATUS_IGNORE, ierror)
+    if (number(1) /= 5) call check(.false., 'a persistent receive')
+    call MPI_Request_free(request, ierror)
+  end subroutine
+
   subroutine logicals_and_strings()
     integer :: grid, info, dims(2), coords(2), length, before, after
     logical :: periods(2), flag
@@ -97,6 +109,15 @@ contains
     call MPI_Allreduce(MPI_IN_PLACE, pair, 1, MPI_2DOUBLE_PRECISION, MPI_MINLOC, MPI_COMM_WORLD, ierror)
     call check(all(nint(pair) == [4, 1]), 'a pair')
     call check(MPI_Aint_add(2_MPI_ADDRESS_KIND**40, 1_MPI_ADDRESS_KIND) == 2_MPI_ADDRESS_KIND**40 + 1, 'a function')
+  end subroutine
+
+  subroutine removed_by_mpi_3()
+    integer :: column, extent, lower
+    call MPI_Type_struct(3, [1, 1, 1], [-4, 0, 20], [MPI_LB, MPI_INTEGER, MPI_UB], column, ierror)
+    call MPI_Type_extent(column, extent, ierror)
+    call MPI_Type_lb(column, lower, ierror)
+    call check(extent == 24 .and. lower == -4, 'MPI_LB and MPI_UB')
+    call MPI_Type_free(column, ierror)
   end subroutine
 
   subroutine callbacks()
@@ -195,8 +216,12 @@ program integers_test
   call MPI_Get_library_version(version, length, ierror)
   call check(provided == MPI_THREAD_FUNNELED .and. version(:9) == 'Verbatim ', 'the library')
   call sentinels_and_indices()
+#if defined(USE_MODULE) && !defined(OTHER_ABI)
+  call late_arrival()
+#endif
   call logicals_and_strings()
   call sizes_and_kinds()
+  call removed_by_mpi_3()
   call callbacks()
   call attributes()
   call MPI_Finalize(ierror)

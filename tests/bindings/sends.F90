@@ -1,41 +1,30 @@
-! Makes 1,000 small sends inside `counted`, for Callgrind. sends.c does the same.
-#ifdef USE_F08
-#define HANDLE type(MPI_Request)
-#else
-#define HANDLE integer
-#endif
-
+! The same as sends.c, with the module that MODULE names.
 module sender
-#ifdef USE_F08
-  use mpi_f08
-#else
-  use mpi
-#endif
+  use MODULE
   implicit none
   integer :: ierror
 contains
   subroutine counted(numbers) bind(C)
     integer(4) :: numbers(2)
     integer :: round
-    do round = 1, 1000
-#ifdef USE_F08
-      call MPI_Send(numbers, 2, MPI_INTEGER, 0, 0, MPI_COMM_WORLD)
-#else
-      call MPI_Send(numbers, 2, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, ierror)
-#endif
+    do round = 1, 50
+      call MPI_Send(numbers, 2, MPI_INTEGER, 1, 0, MPI_COMM_WORLD, ierror)
     end do
   end subroutine
 end module
 
 program sends
   use sender
-  integer :: sent(2) = [1, 2], taken(2, 1000), round
-  HANDLE :: requests(1000)
+  integer :: rank, numbers(2) = [1, 2], call, round
   call MPI_Init(ierror)
-  do round = 1, 1000
-    call MPI_Irecv(taken(:, round), 2, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, requests(round), ierror)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierror)
+  do call = 1, 60
+    if (rank == 0) call counted(numbers)
+    call MPI_Barrier(MPI_COMM_WORLD, ierror)
+    do round = 1, 50 * rank
+      call MPI_Recv(numbers, 2, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, ierror)
+    end do
+    call MPI_Barrier(MPI_COMM_WORLD, ierror)
   end do
-  call counted(sent)
-  call MPI_Waitall(1000, requests, MPI_STATUSES_IGNORE, ierror)
   call MPI_Finalize(ierror)
 end program

@@ -45,7 +45,8 @@ TEST_CASE("split orders by key, and a duplicate keeps its messages apart", "[obj
   MPI_Request requests[3];
   MPI_Comm_idup(half, &copy, requests);
   MPI_Wait(requests, MPI_STATUS_IGNORE);
-  REQUIRE(std::pair(comparison(half, copy), comparison(half, MPI_COMM_WORLD)) == std::pair(MPI_CONGRUENT, MPI_UNEQUAL));
+  REQUIRE(std::pair(comparison(half, copy), comparison(half, MPI_COMM_WORLD)) ==
+          std::pair<int, int>(MPI_CONGRUENT, MPI_UNEQUAL));
   std::array values{1, 2, 0, 0};
   const int next = (rank_in(half) + 1) % size_of(half);
   MPI_Isend(&values[0], 1, MPI_INT, next, 0, half, &requests[0]);

@@ -52,8 +52,7 @@ TEST_CASE_METHOD(ErrorsReturn, "null, freed, foreign and wild handles are errors
   MPI_Comm copy = freed;
   MPI_Comm_free(&copy);
   int value = 0;
-  for (MPI_Comm comm :
-       {MPI_COMM_NULL, freed, reinterpret_cast<MPI_Comm>(MPI_INT), reinterpret_cast<MPI_Comm>(&value), MPI_Comm{}}) {
+  for (MPI_Comm comm : {MPI_COMM_NULL, freed, (MPI_Comm)MPI_INT, (MPI_Comm)(std::uintptr_t)&value, MPI_Comm{}}) {
     expect_error(MPI_Comm_rank(comm, &value), MPI_ERR_COMM, "MPI_Comm_rank: comm is not");
   }
   copy = MPI_COMM_WORLD;

@@ -1,4 +1,4 @@
-# The library's table is the only list of the functions that it lacks.
+# The functions that the library refuses.
 set(unsupported_table ${PROJECT_SOURCE_DIR}/lib/api/unsupported.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${unsupported_table})
 file(STRINGS ${unsupported_table} unsupported REGEX "^VERBATIM_UNSUPPORTED\\(")

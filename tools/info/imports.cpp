@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <stdexcept>
 
@@ -66,47 +68,140 @@ std::string find_program(const std::string& name) {
                            "; give the path of a program or a shared library");
 }
 
-std::vector<std::string> with_libraries(const std::string& program) {
-  const std::optional<std::string> listing = output_of({"ldd", program.c_str()});
+struct Program {
+  /// It and its libraries, but for those of MPI.
+  std::vector<std::string> files;
+  /// With our libraries for each.
+  std::map<std::string_view, std::set<std::string>> abis{};
+  /// An MPI whose ABI we lack.
+  std::string other_mpi{};
+};
+
+/// Returns whether it is a library of MPI.
+bool note_mpi(Program& program, std::string_view name) {
+  if (!name.starts_with("libmpi")) return false;
+  const fs::path libraries = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  const bool is_standard = name.starts_with("libmpi_abi.") || name.starts_with("libmpifort_abi.");
+  for (const auto& [abi, folder] : {std::pair{"MPICH", "verbatim-abi/mpich"},
+                                    {"Open MPI", "verbatim-abi/openmpi"},
+                                    {"standard", is_standard ? "" : "absent"}}) {
+    if (!fs::exists(libraries / folder / name)) continue;
+    program.abis[abi].insert(libraries / folder / name);
+    return true;
+  }
+  if (!is_standard && !name.starts_with("libmpi.so") && !name.starts_with("libmpich.so")) return false;
+  program.other_mpi = name;
+  return true;
+}
+
+Program with_libraries(const std::string& path) {
+  const std::optional<std::string> listing = output_of({"ldd", path.c_str()});
   if (!listing) {
-    throw std::runtime_error(quoted_text(program) +
+    throw std::runtime_error(quoted_text(path) +
                              " is not a dynamically linked program or a shared library; for a script, name the "
                              "compiled module that calls MPI");
   }
-  std::vector<std::string> files{program};
+  Program program{{path}};
   constexpr std::string_view arrow = " => ";
   for (const std::string_view line : system::split(*listing, '\n')) {
     const std::size_t name_end = line.find(arrow);
     const std::string_view place =
         system::trim(name_end == std::string_view::npos ? line : line.substr(name_end + arrow.size()));
     const std::string_view name = system::trim(line.substr(0, name_end));
+    if (note_mpi(program, name)) continue;
     if (place.find('/') != std::string_view::npos) {
-      files.emplace_back(place.substr(0, place.rfind(" (")));
-    } else if (place == "not found" && !name.starts_with("libmpi_abi.so")) {
-      throw std::runtime_error(quoted_text(program) + " needs " + quoted_text(name) +
+      program.files.emplace_back(place.substr(0, place.rfind(" (")));
+    } else if (place == "not found") {
+      throw std::runtime_error(quoted_text(path) + " needs " + quoted_text(name) +
                                ", which is not found; set LD_LIBRARY_PATH as you would to run it");
     }
   }
-  return files;
+  return program;
+}
+
+struct Symbols {
+  std::set<std::string> defined;
+  /// Each with the file that imports it. A weak one may be absent.
+  struct Import {
+    std::string name, file;
+    bool is_weak;
+  };
+  std::vector<Import> imports;
+
+  void add(const std::string& file) {
+    const auto listing = output_of({"nm", "--dynamic", "--portability", "--", file.c_str()});
+    if (!listing) throw std::runtime_error("nm cannot read " + quoted_text(file) + "; check its permissions");
+    for (const std::string_view line : system::split(*listing, '\n')) {
+      const std::string name(line.substr(0, line.find_first_of(" @")));
+      if (!is_of_mpi(name)) continue;
+      const char type = line.at(line.find(' ') + 1);
+      if (type == 'U' || type == 'w' || type == 'v') {
+        imports.push_back({name, file, type != 'U'});
+      } else {
+        defined.insert(name);
+      }
+    }
+  }
+
+  static bool is_of_mpi(std::string_view name) {
+    const std::string lower = system::lower_case(name.substr(0, 8));
+    return std::ranges::any_of(
+        std::array{"mpi_", "pmpi_", "mpix_", "pmpix_", "mpir_", "ompi_", "__mpi_", "__pmpi_", "_zn3mpi"},
+        [&](const char* start) { return lower.starts_with(start); });
+  }
+};
+
+/// Under any of its names in C or Fortran. Of another ABI's extensions, Verbatim has few.
+bool is_refused(std::string_view symbol, bool has_other_abi) {
+  static const std::vector<std::string> unsupported{
+#include "unsupported_functions.inc"
+  };
+  const std::string name = system::lower_case(symbol.substr(symbol.starts_with("PMPI") || symbol.starts_with("pmpi")));
+  if (name.starts_with("mpix_"))
+    return has_other_abi && name.find("query") == std::string::npos &&
+           (!name.ends_with("_init") || name.find("threadcomm") != std::string::npos);
+  return std::ranges::any_of(unsupported, [&](const std::string& function) {
+    const std::string lower = system::lower_case(function);
+    return name == lower || name == lower + '_' || name == lower + "_f08_";
+  });
 }
 
 }  // namespace
 
-Table unsupported_import_table(const std::string& program) {
-  const std::set<std::string_view> unsupported{
-#include "unsupported_functions.inc"
-  };
-  Table table{"unsupported", "Imported functions that Verbatim does not support", {"function", "file"}};
-  for (const std::string& file : with_libraries(find_program(program))) {
-    const auto symbols = output_of({"nm", "--dynamic", "--undefined-only", "--portability", "--", file.c_str()});
-    if (!symbols) throw std::runtime_error("nm cannot read " + quoted_text(file) + "; check its permissions");
-    for (const std::string_view line : system::split(*symbols, '\n')) {
-      const std::string_view symbol = line.substr(0, line.find_first_of(" @"));
-      if (unsupported.contains(symbol.substr(symbol.starts_with("PMPI_"))))
-        table.rows.push_back({std::string(symbol), file});
+ProgramReport report_on_program(const std::string& name) {
+  const Program program = with_libraries(find_program(name));
+  Symbols symbols, ours;
+  for (const std::string& file : program.files) symbols.add(file);
+  std::string abis = program.other_mpi;
+  for (const auto& [abi, libraries] : program.abis) {
+    abis += (abis.empty() ? "" : " and ") + std::string(abi);
+    for (const std::string& library : libraries) ours.add(library);
+  }
+
+  Table missing{"missing", "Imported symbols that Verbatim lacks", {"symbol", "file"}};
+  Table unsupported{"unsupported", "Imported functions that Verbatim does not support", {"function", "file"}};
+  const bool has_other_abi = !program.abis.contains("standard");
+  for (const Symbols::Import& import : symbols.imports) {
+    if (symbols.defined.contains(import.name)) continue;
+    if (!program.abis.empty() && !ours.defined.contains(import.name)) {
+      if (!import.is_weak) missing.rows.push_back({import.name, import.file});
+    } else if (is_refused(import.name, has_other_abi)) {
+      unsupported.rows.push_back({import.name, import.file});
     }
   }
-  return table;
+
+  const std::string obstacle = !program.other_mpi.empty() ? "no: Verbatim lacks that ABI; build it again with mpicc"
+                               : program.abis.size() > 1  ? "no: it needs two ABIs at once"
+                               : !missing.rows.empty()
+                                   ? "no: it needs the symbols below; build it again with mpicc or mpifort"
+                               : !unsupported.rows.empty() ? "yes, unless it calls a function below"
+                                                           : "";
+  const char* otherwise = abis.empty() ? "it links no shared MPI library, but may load one later" : "yes";
+  const Table summary{"program",
+                      "Program",
+                      {"ABI", "runs on Verbatim"},
+                      {{abis.empty() ? "unknown" : abis, obstacle.empty() ? otherwise : obstacle}}};
+  return {{summary, missing, unsupported}, obstacle.empty()};
 }
 
 }  // namespace verbatim::tools

@@ -23,8 +23,8 @@ Shows what Verbatim would do on this host: its transports and RDMA ports, the pr
 and scheme of each kind of message, and the algorithm of each collective. It checks the usual causes of trouble, and
 gives their remedies.
 
-Given a program or a shared library, it lists instead the unsupported MPI functions that it and its libraries import,
-and exits with 1 if there are any.
+Given a program or a shared library, it says instead which ABI that has and whether it will run. It lists what it and
+its libraries import that Verbatim lacks or does not support, and exits with 1 if there is any.
 
   --json      print JSON, with each setting's good values and meaning too
   --help      show this
@@ -91,9 +91,9 @@ int run(std::span<char*> arguments) {
       program = argument;
     }
   }
-  const std::vector<Table> tables = program ? std::vector{unsupported_import_table(*program)} : describe_host();
+  const auto [tables, is_clear] = program ? report_on_program(*program) : ProgramReport{describe_host(), true};
   print(wants_json ? as_json(tables) : as_text(tables));
-  return program && !tables.front().rows.empty() ? 1 : 0;
+  return is_clear ? 0 : 1;
 }
 
 }  // namespace

@@ -1,121 +1,125 @@
 #include "tools/mpiexec/hand_over.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 
+#include "lib/system/descriptor_offer.hpp"
 #include "lib/system/text.hpp"
+#include "tools/mpiexec/binding.hpp"
+#include "tools/mpiexec/reports.hpp"
+#include "tools/mpiexec/supervisor.hpp"
 
 namespace verbatim::tools {
 namespace {
 
-using Command = std::vector<std::string>;
+void append(Words& command, const Words& words) { command.insert(command.end(), words.begin(), words.end()); }
 
-void append(Command& command, const Command& words) { command.insert(command.end(), words.begin(), words.end()); }
-
-std::optional<int> slurm_number(const char* variable) {
+std::optional<int> number_in(const char* variable) {
   const char* text = std::getenv(variable);
   return text ? system::parse_int(text) : std::nullopt;
 }
 
-/// The program behind `env`, which sets its folder and variables in the same way under every launcher.
-Command program_words(const Options& options, const Program& program) {
-  Environment environment = program.environment;
-  environment.insert(options.environment.begin(), options.environment.end());
-  if (environment.empty() && !program.folder) return program.arguments;
-  Command command{"env"};
-  if (program.folder) command.push_back("--chdir=" + *program.folder);
-  command.emplace_back("--");
-  for (const auto& [name, value] : environment) command.emplace_back(name).append("=").append(value);
-  // env would take a program with an equals sign in its name for another variable.
-  append(command, {"nice", "-n0", "--"});
-  append(command, program.arguments);
-  return command;
-}
+/// The tasks bind their ranks, unless the user has left that to Slurm.
+bool slurm_binds(const Placement& placement) { return std::getenv("SLURM_CPU_BIND") && !placement.has_binding; }
 
-std::string binding_for(BindTo level, const std::array<const char*, 5>& names) {
-  return names.at(static_cast<std::size_t>(level) - static_cast<std::size_t>(BindTo::core));
-}
-
-/// A --cpu-bind replaces any earlier one, and SLURM_CPU_BIND, so one value must say everything.
-std::string slurm_binding(const Options& options) {
-  std::string binding;
-  if (options.bind_to != BindTo::share) {
-    binding = binding_for(options.bind_to, {"cores", "threads", "ldoms", "sockets", "none"});
-  } else if (const char* inherited = std::getenv("SLURM_CPU_BIND"); inherited && options.report_bindings) {
-    binding = inherited;
-  }
-  if (options.report_bindings) binding += binding.empty() ? "verbose" : ",verbose";
-  return binding;
-}
-
-Command slurm_command(const Options& options) {
-  if (options.programs.size() > 1) {
-    throw std::runtime_error("several programs cannot be handed to Slurm; use srun --mpi=pmi2 --multi-prog");
-  }
-  const Program& program = options.programs.front();
-  Command command{"srun", "--mpi=pmi2", "--kill-on-bad-exit", "--export=ALL"};
-  if (program.ranks) {
+Words slurm_command(const Options& options) {
+  const Placement& placement = options.placement;
+  Words command{"srun", "--mpi=pmi2", "--kill-on-bad-exit", "--disable-status", "--export=ALL"};
+  const std::optional<int> each = ranks_for_each_host(placement);
+  long nodes = number_in("SLURM_JOB_NUM_NODES").value_or(1);
+  std::optional<long> ranks = ranks_asked_for(options);
+  if (!ranks && each) ranks = nodes * *each;
+  if (ranks) {
     // Slurm would otherwise hold the step to the allocation's nodes and tasks, which other launchers do not.
-    append(command, {"--ntasks=" + std::to_string(*program.ranks),
-                     "--nodes=" + std::to_string(std::min(*program.ranks, *slurm_number("SLURM_JOB_NUM_NODES")))});
-    if (*program.ranks > slurm_number("SLURM_NTASKS").value_or(0)) command.emplace_back("--overcommit");
+    nodes = std::min(nodes, (*ranks + each.value_or(1) - 1) / each.value_or(1));
+    append(command, {"--ntasks=" + std::to_string(*ranks), "--nodes=" + std::to_string(nodes)});
+    if (each) command.push_back("--ntasks-per-node=" + std::to_string((*ranks + nodes - 1) / nodes));
+    if (*ranks > number_in("SLURM_NTASKS").value_or(0)) command.emplace_back("--overcommit");
   }
-  if (options.cpus_per_rank) command.push_back("--cpus-per-task=" + std::to_string(*options.cpus_per_rank));
-  if (const std::string binding = slurm_binding(options); !binding.empty()) command.push_back("--cpu-bind=" + binding);
-  if (options.label) command.emplace_back("--label");
-  append(command, program_words(options, program));
+  if (placement.deals_to_hosts) command.emplace_back("--distribution=cyclic");
+  if (!slurm_binds(placement)) command.emplace_back("--cpu-bind=none");
+  command.push_back("--input=" + (options.input_rank < 0 ? "none" : std::to_string(options.input_rank)));
   return command;
 }
 
-Command hydra_command(const Options& options) {
-  Command command{"mpiexec.hydra"};
-  append(command, options.host_file ? Command{"-f", *options.host_file} : Command{"-hosts", options.hosts});
-  if (options.cpus_per_rank) {
-    append(command, {"-bind-to", "core:" + std::to_string(*options.cpus_per_rank)});
-  } else if (options.bind_to != BindTo::share) {
-    append(command, {"-bind-to", binding_for(options.bind_to, {"core", "hwthread", "numa", "socket", "none"})});
+/// Hydra goes round the hosts, and gives each its number of ranks at each turn.
+Words hydra_command(const Options& options, std::vector<Host> hosts) {
+  if (options.input_rank > 0) throw std::runtime_error("on several hosts outside Slurm, --stdin takes only 0 or none");
+  const std::optional<int> each = ranks_for_each_host(options.placement);
+  long slots = 0;
+  std::string list;
+  for (Host& host : hosts) {
+    slots += host.slots = each.value_or(host.slots);
+    if (options.placement.deals_to_hosts) host.slots = 1;
+    list += (list.empty() ? "" : ",") + host.name + ':' + std::to_string(host.slots);
   }
-  if (options.report_bindings) setenv("HYDRA_TOPO_DEBUG", "1", 1);
-  if (options.label) command.emplace_back("-prepend-rank");
-  for (const Program& program : options.programs) {
-    if (&program != &options.programs.front()) command.emplace_back(":");
-    if (program.ranks) append(command, {"-n", std::to_string(*program.ranks)});
-    append(command, program_words(options, program));
-  }
-  return command;
+  const long ranks = ranks_asked_for(options).value_or(slots);
+  check_room(hosts, ranks);
+  return {"mpiexec.hydra", "-hosts", list, "-bind-to", "none", "-n", std::to_string(ranks)};
 }
 
-[[noreturn]] void become(const Options& options, Command command, const std::string& remedy) {
-  const std::string launcher = command.front();
+void require(const std::string& launcher, const std::string& remedy) {
   const char* path = std::getenv("PATH");
   const auto has_it = [&](std::string_view folder) {
     return access((std::string(folder) + '/' + launcher).c_str(), X_OK) == 0;
   };
-  if (std::ranges::any_of(system::split(path ? path : "", ':'), has_it)) {
-    if (options.timeout_seconds) {
-      command.insert(command.begin(),
-                     {"timeout", "--foreground", "--kill-after=5", std::to_string(*options.timeout_seconds)});
-    }
-    std::vector<char*> words(command.size() + 1);
-    std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-    execvp(words.front(), words.data());
+  if (std::ranges::none_of(system::split(path ? path : "", ':'), has_it))
+    throw std::runtime_error("this job spans hosts, which needs " + launcher + " on the PATH; " + remedy);
+}
+
+/// From a list such as "4(x2),3".
+std::optional<int> slurm_tasks_on_this_node() {
+  const char* list = std::getenv("SLURM_STEP_TASKS_PER_NODE");
+  int node = number_in("SLURM_NODEID").value_or(0);
+  for (const std::string_view entry : system::split(list ? list : "", ',')) {
+    const std::size_t bracket = entry.find("(x");
+    node -= bracket == std::string_view::npos
+                ? 1
+                : system::parse_int(entry.substr(bracket + 2, entry.size() - bracket - 3)).value_or(1);
+    if (node < 0) return system::parse_int(entry.substr(0, bracket));
   }
-  throw std::runtime_error("this job spans hosts, which needs " + launcher + " on the PATH; " + remedy);
+  return std::nullopt;
 }
 
 }  // namespace
 
-void hand_over_if_remote(const Options& options) {
-  if (options.host_file || options.names_remote_host) {
-    become(options, hydra_command(options), "it is in Debian's and conda-forge's package mpich");
-  }
-  if (options.hosts.empty() && slurm_number("SLURM_JOB_NUM_NODES") > 1) {
-    become(options, slurm_command(options), "to stay on this node, add --host localhost");
-  }
+bool is_remote(const std::vector<Host>& hosts) {
+  return hosts.empty() ? number_in("SLURM_JOB_NUM_NODES") > 1 : !std::ranges::all_of(hosts, &Host::is_local);
+}
+
+int run_remotely(const Options& options, std::vector<Host> hosts) {
+  const bool is_slurm = hosts.empty();
+  Words command = is_slurm ? slurm_command(options) : hydra_command(options, std::move(hosts));
+  require(command.front(), is_slurm ? "to stay on this node, add --host localhost"
+                                    : "it is in Debian's and conda-forge's package mpich");
+  // What an outer job's Hydra has left must not pass for this job's.
+  ::unsetenv("MPI_LOCALRANKID");
+  const std::string mark = '@' + std::to_string(system::random_secret()[0]) + '.';
+  append(command, {std::filesystem::read_symlink("/proc/self/exe"), std::string(task_flag), mark});
+  for (const std::string& word : options.words) command.push_back('+' + word);
+  return supervise(options, command, mark);
+}
+
+Share share_of_task(std::string mark) {
+  const bool is_hydra = number_in("MPI_LOCALRANKID").has_value();
+  const std::optional<int> socket = number_in("PMI_FD"), rank = number_in("PMI_RANK"), size = number_in("PMI_SIZE");
+  const std::optional<int> local_rank = number_in(is_hydra ? "MPI_LOCALRANKID" : "SLURM_LOCALID");
+  const std::optional<int> local_size = is_hydra ? number_in("MPI_LOCALNRANKS") : slurm_tasks_on_this_node();
+  if (!socket || !rank || !size || !local_rank || !local_size || *local_rank >= *local_size ||
+      ::fcntl(*socket, F_SETFD, FD_CLOEXEC) != 0)
+    throw std::runtime_error("the launcher has not told this task its rank and its place on the host");
+  return {.size = *size,
+          .first_rank = *rank,
+          .ranks = 1,
+          .first_local_rank = *local_rank,
+          .local_size = *local_size,
+          .launcher = system::Descriptor(*socket),
+          .mark = std::move(mark)};
 }
 
 }  // namespace verbatim::tools

@@ -1,11 +1,20 @@
-// Verbatim has no remote launcher of its own. A job that needs other hosts goes to Slurm's, or to Hydra.
+// Slurm or Hydra starts the tasks of a job on several hosts.
 #pragma once
 
+#include <optional>
+#include <vector>
+
+#include "tools/mpiexec/hosts.hpp"
+#include "tools/mpiexec/job.hpp"
 #include "tools/mpiexec/options.hpp"
 
 namespace verbatim::tools {
 
-/// Replaces this process with the other launcher if the job needs one, and otherwise returns.
-void hand_over_if_remote(const Options& options);
+bool is_remote(const std::vector<Host>& hosts);
+/// Returns the job's exit status.
+int run_remotely(const Options& options, std::vector<Host> hosts);
+
+/// In a task: which rank it is to start, from what the other launcher has told it.
+Share share_of_task(std::string mark);
 
 }  // namespace verbatim::tools

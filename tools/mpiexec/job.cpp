@@ -13,11 +13,14 @@
 #include "lib/system/launcher.hpp"
 #include "lib/system/processes.hpp"
 #include "lib/system/text.hpp"
-#include "tools/mpiexec/binding.hpp"
 #include "tools/mpiexec/output.hpp"
+#include "tools/mpiexec/plans.hpp"
+#include "tools/mpiexec/pmi_listener.hpp"
 #include "tools/mpiexec/pmi_server.hpp"
 #include "tools/mpiexec/process.hpp"
 #include "tools/mpiexec/relay.hpp"
+#include "tools/mpiexec/reports.hpp"
+#include "tools/mpiexec/signals.hpp"
 
 namespace verbatim::tools {
 namespace {
@@ -29,11 +32,9 @@ using system::Fate;
 
 /// How long ranks get between a request to end and SIGKILL.
 constexpr auto grace = 1s;
-/// How long an unfinished line waits before a terminal shows it as a prompt.
-constexpr auto prompt_delay = 100ms;
 /// How long ranks get after the timeout to say what they wait for.
 constexpr auto time_to_report = 500ms;
-constexpr int timeout_status = 124;
+constexpr const char* left_before_init = "exited while others wait for it in MPI_Init";
 
 Inheritance capture_inheritance() {
   Inheritance inheritance;
@@ -46,27 +47,6 @@ Inheritance capture_inheritance() {
   return inheritance;
 }
 
-Descriptor catch_signals() {
-  sigset_t caught;
-  ::sigemptyset(&caught);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT}) {
-    // What the caller chose to ignore, as nohup does, stays ignored.
-    struct sigaction action{};
-    ::sigaction(signal, nullptr, &action);
-    if (action.sa_handler != SIG_IGN) ::sigaddset(&caught, signal);
-  }
-  ::signal(SIGCHLD, SIG_DFL);
-  ::sigaddset(&caught, SIGCHLD);
-  ::sigprocmask(SIG_BLOCK, &caught, nullptr);
-  Descriptor signals(::signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!signals) system::throw_errno("cannot catch signals");
-  return signals;
-}
-
-std::string describe_signal(int signal) {
-  return "signal " + std::to_string(signal) + " (" + ::strsignal(signal) + ')';
-}
-
 std::string describe_binding(const system::CpuSet& cpus) {
   std::string list;
   for (const int cpu : cpus) list.append(list.empty() ? "" : ",").append(std::to_string(cpu));
@@ -75,22 +55,19 @@ std::string describe_binding(const system::CpuSet& cpus) {
 
 class Job {
  public:
-  Job(const Options& options, const Inheritance& inheritance, int size)
-      : signals_(catch_signals()), inherited_mask_(inheritance.signal_mask), pmi_(size) {
-    const auto bindings = plan_bindings(options, size);
+  Job(const Options& options, const Inheritance& inheritance, Share share)
+      : options_(options),
+        signals_(catch_signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT})),
+        inherited_mask_(inheritance.signal_mask),
+        first_rank_(share.first_rank),
+        mark_(share.mark),
+        plans_(plan_ranks(options, share, inheritance.environment, listener_.name())),
+        pmi_(share.size, std::move(share.launcher), options.abi == "none") {
     if (options.timeout_seconds) deadline_ = Clock::now() + std::chrono::seconds(*options.timeout_seconds);
-    for (int app_number = 0; const Program& program : options.programs) {
-      for (int i = 0; i < *program.ranks; ++i) {
-        const int rank = static_cast<int>(ranks_.size());
-        RankPlan plan{rank, program, program.environment, bindings.empty() ? system::CpuSet{} : bindings[rank]};
-        plan.variables.insert(options.environment.begin(), options.environment.end());
-        plan.variables["PMI_RANK"] = std::to_string(rank);
-        plan.variables["PMI_SIZE"] = std::to_string(size);
-        if (deadline_) plan.variables[system::deadline_variable] = std::to_string(deadline_->time_since_epoch() / 1ns);
-        if (options.report_bindings) say(name_of(rank) + ' ' + describe_binding(plan.cpus));
-        adopt(start_process(plan, inheritance), program, app_number, options.label);
-      }
-      ++app_number;
+    for (RankPlan& plan : plans_) {
+      if (deadline_) plan.variables[system::deadline_variable] = std::to_string(deadline_->time_since_epoch() / 1ns);
+      if (options.report_bindings) say(name_of(plan.rank - first_rank_) + ' ' + describe_binding(plan.cpus));
+      start(plan, inheritance);
     }
   }
 
@@ -103,9 +80,10 @@ class Job {
       flush_output();
     }
     if (!status_) leave_children_running();
-    if (!verdict_.empty()) say(verdict_);
+    give_verdict();
     flush_output();
-    return status_.value_or(0);
+    pmi_.leave_launcher();
+    return is_task() ? 0 : status_.value_or(0);
   }
 
  private:
@@ -118,16 +96,34 @@ class Job {
     Fate own_fate = Fate::running;
   };
 
-  static std::string name_of(int rank) { return "rank " + std::to_string(rank) + " on " + system::host_name(); }
+  // Within this class, a rank is a place in `ranks_`.
+  std::string name_of(int rank) const {
+    return "rank " + std::to_string(first_rank_ + rank) + " on " + system::host_name();
+  }
   void say(const std::string& message) { output_.push(STDERR_FILENO, "mpiexec: " + message + '\n'); }
+  bool is_task() const { return !mark_.empty(); }
+  void report(const Report& news) { output_.push(STDERR_FILENO, news.line(mark_), OutputQueue::unseen); }
 
-  void adopt(Process process, const Program& program, int app_number, bool labelled) {
-    const std::string label = labelled ? '[' + std::to_string(ranks_.size()) + "] " : "";
-    pmi_.add_rank(std::move(process.pmi), app_number);
-    streams_.emplace_back(std::move(process.output), STDOUT_FILENO, label);
-    streams_.emplace_back(std::move(process.errors), STDERR_FILENO, label);
-    ranks_.push_back({program, process.id, std::move(process.lifeline)});
+  void start(const RankPlan& plan, const Inheritance& inheritance) {
+    Descriptor kept_output = open_output_file(options_, plan.rank, "stdout");
+    Descriptor kept_errors = open_output_file(options_, plan.rank, "stderr");
+    Process process = start_process(plan, inheritance);
+    const std::string label = options_.label ? '[' + std::to_string(plan.rank) + "] " : "";
+    pmi_.add_rank(std::move(process.pmi), plan.app_number);
+    streams_.emplace_back(std::move(process.output), STDOUT_FILENO, plan.rank, label, std::move(kept_output));
+    streams_.emplace_back(std::move(process.errors), STDERR_FILENO, plan.rank, label, std::move(kept_errors));
+    ranks_.push_back({plan.program, process.id, std::move(process.lifeline)});
     ++running_;
+  }
+
+  /// A task leaves the verdict to the first mpiexec, and ends as if all were well.
+  void give_verdict() {
+    if (!is_task()) return verdict_.empty() || options_.quiet ? void() : say(verdict_);
+    if (status_) {
+      report({ending_ ? Report::Kind::failed : Report::Kind::finished, *status_, verdict_});
+    } else if (pmi_.stage(0) == PmiServer::Stage::started) {
+      report({Report::Kind::left, 1, name_of(0) + ' ' + left_before_init});
+    }
   }
 
   /// What the ranks of a successful job have started in the background may finish.
@@ -146,9 +142,11 @@ class Job {
     for (int rank = 0; rank < size; ++rank) watched.push_back({pmi_.descriptor(rank), POLLIN, 0});
     for (const auto& stream : streams_) watched.push_back({output_.is_full() ? -1 : stream.descriptor(), POLLIN, 0});
 
-    const bool may_be_prompt = to_terminal_ && streams_.front().has_unfinished_line();
-    const int ready = wait(watched, may_be_prompt ? prompt_delay : 1h);
-    if (ready == 0 && may_be_prompt) streams_.front().pass_on_unfinished_line(output_);
+    watched.push_back({listener_.descriptor(), POLLIN, 0});
+    watched.push_back({pmi_.launcher_descriptor(), POLLIN, 0});
+    const bool has_unfinished_line =
+        !output_.is_full() && std::ranges::any_of(streams_, &OutputStream::has_unfinished_line);
+    wait(watched, has_unfinished_line ? OutputStream::patience / 4 : 1h);
 
     // Deaths come first, so that a rank that crashed is blamed before those that noticed.
     if (watched[0].revents != 0) handle_signals();
@@ -158,14 +156,18 @@ class Job {
     }
     for (OutputStream& stream : streams_) {
       if ((event++)->revents != 0) stream.read_into(output_);
+      if (!output_.is_full()) stream.pass_on_stale_line(output_);
     }
+    if (auto caller = (event++)->revents != 0 ? listener_.accept() : std::nullopt)
+      pmi_.reconnect(caller->rank - first_rank_, std::move(caller->socket));
+    if (event->revents != 0) pmi_.pass_on_replies();
     write_output();
     if (left_early_ && pmi_.is_in_barrier()) {
       const bool has_finalized = pmi_.stage(*left_early_) == PmiServer::Stage::finalized;
       fail(*left_early_, 1,
            has_finalized ? "exited while others wait for it in MPI_Session_init; after MPI_Finalize, all ranks must "
                            "open a session or none"
-                         : "exited while others wait for it in MPI_Init");
+                         : left_before_init);
     }
     if (deadline_ && Clock::now() >= *deadline_) pass_deadline();
   }
@@ -197,7 +199,9 @@ class Job {
   }
 
   void serve(int rank) {
+    const bool had_joined = pmi_.stage(rank) != PmiServer::Stage::started;
     const auto line = pmi_.serve(rank);
+    if (is_task() && !had_joined && pmi_.stage(rank) != PmiServer::Stage::started) report({Report::Kind::joined});
     if (!line) return;
     if ((*line)["cmd"] == "abort") {
       const int code = system::parse_int((*line)["exitcode"]).value_or(1);
@@ -210,6 +214,10 @@ class Job {
                                : (*line)["step"] == "folder" ? "enter \"" + program.folder.value_or("") + '"'
                                                              : "be bound (try --bind-to none)";
       fail(rank, cause == ENOENT ? 127 : 126, "cannot " + step + ": " + std::strerror(cause));
+    } else if ((*line)["cmd"] == "init") {
+      fail(rank, 1,
+           "has started an MPI library that is not Verbatim, perhaps one linked statically; link it with the shared "
+           "library, or allow that with --abi none");
     } else {
       fail(rank, 1, "made a request that is not PMI-1: " + line->text());
     }
@@ -219,6 +227,7 @@ class Job {
     signalfd_siginfo caught{};
     while (::read(signals_.get(), &caught, sizeof caught) > 0) {
       const int signal = static_cast<int>(caught.ssi_signo);
+      if (signal == SIGINT && caught.ssi_code == SI_KERNEL && interrupt_debuggers()) continue;
       switch (signal) {
         case SIGCHLD: reap(static_cast<pid_t>(caught.ssi_pid)); break;
         case SIGPIPE: break;  // The write fails too.
@@ -232,6 +241,14 @@ class Job {
         default: interrupted_ = true; end(128 + signal, "the job was ended by " + describe_signal(signal), signal);
       }
     }
+  }
+
+  /// Ctrl-C is a debugger's way to get its prompt. Returns whether any rank is one.
+  bool interrupt_debuggers() const {
+    const std::set<pid_t> groups = system::groups_that_run({"gdb", "cuda-gdb", "gdb-oneapi", "lldb", "rocgdb"});
+    return std::ranges::count_if(ranks_, [&](const Rank& rank) {
+             return rank.running && groups.contains(rank.id) && ::kill(-rank.id, SIGINT) == 0;
+           }) > 0;
   }
 
   /// Signals merge, and the one that is delivered names the child that ended first.
@@ -300,7 +317,7 @@ class Job {
     has_killed_ = ending_;
     if (ending_) return signal_ranks(SIGKILL);
     if (std::exchange(interrupted_, true)) return end(timeout_status, "");
-    record(timeout_status, "the job was ended because its timeout expired");
+    record(timeout_status, timeout_verdict);
     deadline_ = Clock::now() + time_to_report;
   }
 
@@ -310,13 +327,17 @@ class Job {
     }
   }
 
+  const Options& options_;
   Descriptor signals_;
   sigset_t inherited_mask_;
+  int first_rank_;
+  std::string mark_;
+  PmiListener listener_;
+  std::vector<RankPlan> plans_;
   PmiServer pmi_;
   std::vector<Rank> ranks_;
   std::vector<OutputStream> streams_;
   OutputQueue output_;
-  bool to_terminal_ = ::isatty(STDOUT_FILENO) != 0;
   int running_ = 0;
   /// A rank that ended outside MPI, which is a fault only if others start it.
   std::optional<int> left_early_;
@@ -333,23 +354,17 @@ class Job {
 
 }  // namespace
 
-int run_job(Options options) {
+int run_job(const Options& options, Share share) {
   const Inheritance inheritance = capture_inheritance();
   const rlimit all_files{inheritance.open_files.rlim_max, inheritance.open_files.rlim_max};
   ::setrlimit(RLIMIT_NOFILE, &all_files);
-
-  rlim_t size = 0;
-  for (Program& program : options.programs) {
-    if (!program.ranks) program.ranks = options.programs.size() > 1 ? 1 : options.slots;
-    if (!program.ranks) program.ranks = std::max(1, count_allowed_cores() / options.cpus_per_rank.value_or(1));
-    size += *program.ranks;
-  }
-  if (size > all_files.rlim_max / files_per_rank) {
-    throw std::runtime_error(std::to_string(size) + " ranks need " + std::to_string(files_per_rank) +
+  const rlim_t each = files_per_rank + (options.output_folder ? 2 : 0);
+  if (static_cast<rlim_t>(share.ranks) > all_files.rlim_max / each) {
+    throw std::runtime_error(std::to_string(share.ranks) + " ranks need " + std::to_string(each) +
                              " open files each, but the limit is " + std::to_string(all_files.rlim_max) +
                              " (see ulimit -Hn)");
   }
-  return Job(options, inheritance, static_cast<int>(size)).run();
+  return Job(options, inheritance, std::move(share)).run();
 }
 
 }  // namespace verbatim::tools

@@ -1,10 +1,17 @@
 #include "tools/mpiexec/output.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <filesystem>
+
+#include "lib/system/errors.hpp"
+#include "lib/system/files.hpp"
+#include "lib/system/text.hpp"
 
 namespace verbatim::tools {
 namespace {
@@ -17,14 +24,31 @@ bool is_writable(int descriptor) {
   return ::poll(&watched, 1, 0) > 0;
 }
 
+bool are_one_file(int descriptor, int other) {
+  struct stat first{}, second{};
+  return ::fstat(descriptor, &first) == 0 && ::fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 }  // namespace
 
-void OutputQueue::push(int descriptor, std::string text) {
+OutputQueue::OutputQueue() : are_streams_one_(are_one_file(STDOUT_FILENO, STDERR_FILENO)) {}
+
+void OutputQueue::push(int descriptor, std::string text, int writer) {
+  if (text.empty()) return;
+  if (std::optional<int>& open_line = open_lines_[place_of(descriptor)]; writer != unseen) {
+    if (open_line && open_line != writer) text.insert(0, "\n");
+    open_line = text.ends_with('\n') ? std::nullopt : std::optional(writer);
+  }
   bytes_ += text.size();
-  if (!text.empty()) texts_.push_back({descriptor, std::move(text)});
+  texts_.push_back({descriptor, std::move(text)});
 }
 
 std::optional<int> OutputQueue::write_some() {
+  if (failure_ != 0) {
+    errno = std::exchange(failure_, 0);
+    return -1;
+  }
   while (!texts_.empty() && is_writable(texts_.front().descriptor)) {
     Text& text = texts_.front();
     const int descriptor = text.descriptor;
@@ -47,8 +71,13 @@ std::optional<int> OutputQueue::waiting_for() const {
   return texts_.front().descriptor;
 }
 
-OutputStream::OutputStream(system::Descriptor pipe, int destination, std::string label)
-    : pipe_(std::move(pipe)), destination_(destination), label_(std::move(label)) {}
+OutputStream::OutputStream(system::Descriptor pipe, int destination, int rank, std::string label,
+                           system::Descriptor file)
+    : pipe_(std::move(pipe)),
+      destination_(destination),
+      rank_(rank),
+      label_(std::move(label)),
+      file_(std::move(file)) {}
 
 bool OutputStream::read_into(OutputQueue& queue) {
   if (!pipe_) return false;
@@ -60,24 +89,48 @@ bool OutputStream::read_into(OutputQueue& queue) {
     pipe_ = {};
     return false;
   }
-  unfinished_.append(buffer.data(), static_cast<std::size_t>(count));
+  const std::string_view text(buffer.data(), static_cast<std::size_t>(count));
+  if (file_ && !system::write_all(file_.get(), text)) queue.note_failure(errno);
+  if (unfinished_.empty() || text.find('\n') != std::string_view::npos)
+    unfinished_since_ = std::chrono::steady_clock::now();
+  unfinished_ += text;
   const std::size_t newline = unfinished_.rfind('\n');
   if (newline != std::string::npos) pass_on(newline + 1, queue);
   if (unfinished_.size() > longest_whole_line) pass_on_unfinished_line(queue);
   return true;
 }
 
+void OutputStream::pass_on_stale_line(OutputQueue& queue) {
+  const auto is_stale = [&] {
+    return has_unfinished_line() && std::chrono::steady_clock::now() - unfinished_since_ >= patience;
+  };
+  // Its end may have come while the launcher was held up.
+  if (is_stale()) read_into(queue);
+  if (is_stale()) pass_on_unfinished_line(queue);
+}
+
 void OutputStream::pass_on(std::size_t length, OutputQueue& queue) {
   std::string text;
+  bool is_at_line_start = !queue.is_within_line(destination_, rank_);
   for (std::string_view rest(unfinished_.data(), length); !rest.empty();) {
     const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-    if (at_line_start_) text += label_;
+    if (std::exchange(is_at_line_start, true)) text += label_;
     text += line;
-    at_line_start_ = line.ends_with('\n');
     rest.remove_prefix(line.size());
   }
   unfinished_.erase(0, length);
-  queue.push(destination_, std::move(text));
+  queue.push(destination_, std::move(text), rank_);
+}
+
+system::Descriptor open_output_file(const Options& options, int rank, const char* name) {
+  if (!options.output_folder) return {};
+  const std::filesystem::path folder =
+      std::filesystem::path(*options.output_folder) / "1" / ("rank." + std::to_string(rank));
+  std::error_code reported_below;
+  std::filesystem::create_directories(folder, reported_below);
+  system::Descriptor file(::open((folder / name).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) system::throw_errno("cannot make " + system::quoted_text((folder / name).native()));
+  return file;
 }
 
 }  // namespace verbatim::tools

@@ -10,6 +10,7 @@
 #include <cstdio>
 
 #include "lib/system/errors.hpp"
+#include "lib/system/text.hpp"
 
 namespace verbatim::tools {
 namespace {
@@ -37,14 +38,6 @@ Connection socket_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// The lifeline reaches programs that the rank starts, and the death signal reaches a rank that closes the lifeline.
 void die_with_launcher(pid_t launcher, int lifeline) {
   ::setpgid(0, 0);
@@ -56,8 +49,8 @@ void die_with_launcher(pid_t launcher, int lifeline) {
   if (::getppid() != launcher) ::_exit(1);
 }
 
-void set_up_input(int rank) {
-  if (rank != 0) {
+void set_up_input(bool takes_input) {
+  if (!takes_input) {
     const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     ::dup2(nothing.get(), STDIN_FILENO);
   } else if (::isatty(STDIN_FILENO) != 0) {
@@ -77,7 +70,6 @@ void set_up_input(int rank) {
 
   Environment variables = plan.variables;
   variables["PMI_FD"] = std::to_string(pmi);
-  variables.insert(inheritance.environment.begin(), inheritance.environment.end());
   std::vector<std::string> entries;
   for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);
   std::vector<char*> environment = pointers_to(entries);
@@ -88,6 +80,8 @@ void set_up_input(int rank) {
   ::sigprocmask(SIG_SETMASK, &inheritance.signal_mask, nullptr);
   std::vector<std::string> arguments = plan.program.arguments;
   const std::vector<char*> words = pointers_to(arguments);
+  for (const std::string_view folder : system::split(arguments[0].find('/') == std::string::npos ? plan.path : "", ':'))
+    ::execv((std::string(folder) + '/' + arguments[0]).c_str(), words.data());
   ::execvp(words[0], words.data());
   // Other launchers find a program in the current folder, and job scripts rely on it.
   if (errno == ENOENT) ::execv(words[0], words.data());
@@ -96,6 +90,14 @@ void set_up_input(int rank) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 void Lifeline::release() const { ::fcntl(rank_end_.get(), F_SETFL, 0); }
 
@@ -108,7 +110,7 @@ Process start_process(const RankPlan& plan, const Inheritance& inheritance) {
   const pid_t id = ::fork();
   if (id < 0) system::throw_errno("cannot start rank " + std::to_string(plan.rank) + " (see ulimit -u)");
   if (id == 0) {
-    set_up_input(plan.rank);
+    set_up_input(plan.takes_input);
     die_with_launcher(launcher, lifeline.rank.get());
     ::dup2(output.rank.get(), STDOUT_FILENO);
     ::dup2(errors.rank.get(), STDERR_FILENO);

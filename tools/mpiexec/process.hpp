@@ -20,11 +20,15 @@ struct Inheritance {
 
 struct RankPlan {
   int rank = 0;
+  int app_number = 0;
   const Program& program;
-  /// Added to the inherited environment.
+  /// Folders to look in for the program before those of `PATH`.
+  std::string_view path;
+  /// Its whole environment.
   Environment variables;
   /// Empty for a rank that is not bound.
   system::CpuSet cpus;
+  bool takes_input = false;
 };
 
 /// A pair of sockets, by which the kernel kills a rank's process group when the launcher's end closes. That works even
@@ -54,6 +58,9 @@ struct Process {
   system::Descriptor errors;
   Lifeline lifeline;
 };
+
+/// For `exec`.
+std::vector<char*> pointers_to(Words& words);
 
 /// Does not wait for the program to load. A rank that cannot start sends "cmd=start_failed step=… errno=…" over PMI.
 Process start_process(const RankPlan& plan, const Inheritance& inheritance);

@@ -24,6 +24,7 @@ void close_all_but(const std::vector<OutputStream>& streams) {
   for (const OutputStream& stream : streams) {
     descriptors.erase(stream.descriptor());
     descriptors.erase(stream.destination());
+    descriptors.erase(stream.file());
   }
   for (const int descriptor : descriptors) ::close(descriptor);
 }

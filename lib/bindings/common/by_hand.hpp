@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <vector>
 
 #include "lib/bindings/common/arguments.hpp"
 
@@ -121,26 +120,19 @@ class ByHand {
     return code;
   }
 
-  /// The other ABIs still have `MPI_LB` and `MPI_UB`, which become a resizing.
+  /// `MPI_LB` and `MPI_UB` become a resizing.
   template <class Count>
   static int create_struct(const char* /*name*/, Count count, const Count* lengths, const MPI_Aint* places,
                            MPI_Datatype* types, MPI_Datatype* newtype) {
     const auto create = form_for<Count>(verbatim_Type_create_struct, verbatim_Type_create_struct_c);
-    if (is_standard_abi || count <= 0 || !lengths || !places || !types)
-      return create(count, lengths, places, types, newtype);
+    if (const int code = create(count, lengths, places, types, newtype); code != MPI_SUCCESS) return code;
     std::optional<MPI_Aint> lower, upper;
-    std::vector<Count> kept(lengths, lengths + count);
     for (Count index = 0; index < count; ++index) {
-      const int number = number_of(types[index]);
-      if (number != lower_bound_marker && number != upper_bound_marker) continue;
-      const MPI_Aint place = places[index];
-      if (kept[index] > 0 && number == lower_bound_marker) lower = std::min(lower.value_or(place), place);
-      if (kept[index] > 0 && number == upper_bound_marker) upper = std::max(upper.value_or(place), place);
-      types[index] = MPI_BYTE;
-      kept[index] = 0;
+      const int number = lengths[index] > 0 ? number_of(types[index]) : 0;
+      if (number == objects::lower_bound_marker) lower = std::min(lower.value_or(places[index]), places[index]);
+      if (number == objects::upper_bound_marker) upper = std::max(upper.value_or(places[index]), places[index]);
     }
-    if (const int code = create(count, kept.data(), places, types, newtype); code != MPI_SUCCESS || (!lower && !upper))
-      return code;
+    if (!lower && !upper) return MPI_SUCCESS;
     MPI_Datatype data = *newtype;
     MPI_Aint start = 0, extent = 0;
     verbatim_Type_get_extent(data, &start, &extent);

@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "lib/api/bindings.hpp"
+#include "lib/objects/bound_markers.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -37,8 +38,6 @@ using Triplet = int[3];
 
 /// What the library refuses as any kind of constant, and as a set of bits.
 inline constexpr int meaningless = -999, meaningless_bit = 1 << 30;
-/// Stand for `MPI_LB` and `MPI_UB`. No type of the library's has these handles.
-inline constexpr int lower_bound_marker = 0x2fc, upper_bound_marker = 0x2fd;
 
 template <class Derived, class OuterType, class CoreType = OuterType>
 struct Coded {

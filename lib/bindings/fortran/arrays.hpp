@@ -27,7 +27,11 @@ struct IsoDescriptor {
 
 /// What any other gets: gfortran's own, whose strides are in units of `span`.
 struct NativeDescriptor {
-  bool is_plain() const { return rank == 0 || (rank == 1 && dimensions[0].stride * span == element_size); }
+  bool is_plain() const {
+    if (rank == 1) [[likely]]
+      return dimensions[0].stride * span == element_size;
+    return rank == 0;
+  }
   api::Section::Dimension dimension(int index) const {
     const auto& [stride, lower_bound, upper_bound] = dimensions[index];
     return {upper_bound - lower_bound + 1, stride * span};

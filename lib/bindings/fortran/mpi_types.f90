@@ -23,7 +23,7 @@ module verbatim_mpi_types
 
   interface MPI_F_sync_reg
     subroutine MPI_F_sync_reg_f08ts(buf) bind(C, name="MPI_F_sync_reg_f08ts")
-      type(*), asynchronous :: buf(..)
+      type(*), asynchronous, target :: buf(..)
     end subroutine
   end interface
   procedure(MPI_F_sync_reg_f08ts), bind(C, name="PMPI_F_sync_reg_f08ts") :: PMPI_F_sync_reg

@@ -20,10 +20,7 @@ struct IntegerHandle : Coded<IntegerHandle<Handle>, int, Handle> {
 };
 
 struct Sentinels {
-  static bool may_be_buffer(const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bottom()) <=
-           offsetof(struct verbatim_sentinels, buffer_automatic);
-  }
+  static bool may_be_buffer(const void* address) { return api::is_special_in_fortran(address); }
   static void* bottom() { return &verbatim_sentinels_.bottom; }
   static void* in_place() { return &verbatim_sentinels_.in_place; }
   static void* buffer_automatic() { return &verbatim_sentinels_.buffer_automatic; }

@@ -85,6 +85,12 @@ def _by_address(name: str, function: Function, is_f08: bool) -> str:
     return f"[[gnu::noinline]] void {name}({_signature(function)[0]}) {{\n  {statement};\n}}\n"
 
 
+def _in_library(name: str, function: Function) -> str:
+    """For the entry points that the library has itself."""
+    parameters, names = _signature(function)
+    return f"void {name}({parameters}) {{ api::verbatim_{name}({', '.join(names)}); }}\n"
+
+
 def _by_descriptor(name: str, function: Function, by_address: str) -> str:
     """The entry point of mpi_f08. It leaves any buffer that is not plainly contiguous to a second function."""
     parameters, names = _signature(function, "IsoDescriptor" if is_interoperable(function) else "NativeDescriptor")
@@ -109,6 +115,8 @@ def _by_descriptor(name: str, function: Function, by_address: str) -> str:
     text += "".join(f"  {buffer}_array.end(code, {request});\n" for buffer in buffers)
     text += "  finish(ierror, code);\n}\n"
     are_plain = " && ".join(f"{buffer}->is_plain()" for buffer in buffers)
+    # Otherwise GCC copies it to where it is, which a short send cannot afford.
+    parameters = parameters.replace("int* ierror", "int* volatile ierror")
     return (
         f"{text}void {name}({parameters}) {{\n  if ({are_plain}) [[likely]] return {call('{}->base')};\n"
         f"  {name}_sections({', '.join(names)});\n}}\n"
@@ -135,17 +143,16 @@ def entry_points(functions: list[Function], abi: str) -> str:
     text, is_standard = "", abi == "standard"
     for function in in_fortran(functions):
         forms = function.forms()
-        if is_standard and function.flag == "removed":
-            continue
         if not is_standard:
             forms = [replace(forms[1], body=forms[1].name, name=function.name) if function.flag == "wide" else forms[0]]
         for form in forms:
             name = f"fortran_{form.name}"
-            text += _by_address(name, form, is_f08=False)
+            is_in_library = is_standard and form.name in ("Send", "Isend")
+            text += _in_library(name, form) if is_in_library else _by_address(name, form, is_f08=False)
             if not form.is_large or function.flag == "wide":
                 takes_c_ptr = any(parameter.kind == "pointer" for parameter in form.parameters)
                 text += exports(name, _linker_names(form.name, *[f"{form.name}_cptr"] * takes_c_ptr))
-            if is_standard and function.flag != "deprecated":
+            if is_standard and function.flag not in ("deprecated", "removed"):
                 text += _f08_entry_point(form, name)
     for type_name, (_, size) in SIZED_TYPES.items():
         names = [sizeof_name(type_name, rank) for rank in range(16)]

@@ -19,6 +19,8 @@ _KINDS = {"Aint": "MPI_ADDRESS_KIND", "Count": "MPI_COUNT_KIND", "Offset": "MPI_
 _KINDS |= {"position": "MPI_OFFSET_KIND", "pointer": "MPI_ADDRESS_KIND"}
 _OWN_CONSTANTS = {"MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_INTEGER_KIND": 4}
 _OWN_CONSTANTS |= {"MPI_STATUS_SIZE": 8, "MPI_SOURCE": 1, "MPI_TAG": 2, "MPI_ERROR": 3}
+# Old programs name these combiners, though no type has them.
+_OWN_CONSTANTS |= {f"MPI_COMBINER_{name}_INTEGER": 150 + at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"))}
 _PREFIXES = ("MPI", "PMPI")
 
 
@@ -117,8 +119,11 @@ def _declaration(function: Function, parameter: Parameter, is_f08: bool, takes_c
     declared, shape, kind = _type(function, parameter, is_f08), _shape(parameter, is_f08), parameter.kind
     if takes_c_ptr and kind == "pointer":
         declared = "type(c_ptr)"
+    # Otherwise gfortran takes it that no later call, such as a wait, can touch the argument.
+    if parameter.is_async or kind in ("location", "state"):
+        declared += ", target"
     if not is_f08:
-        unchecked = f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {parameter.name}\n" * (declared == "type(*)")
+        unchecked = f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {parameter.name}\n" * declared.startswith("type(*)")
         return f"{unchecked}{declared} :: {parameter.name}{shape}\n"
     # The compiler may drop what an argument of intent(out) held, so what a call can leave alone has no intent.
     may_stay = parameter.direction != "in" and (kind in (*BUFFERS, "Status", "attribute") or shape or parameter.is_text)
@@ -141,15 +146,12 @@ def _body(name: str, function: Function, is_f08: bool, takes_c_ptr: bool = False
     return f"{text}end {procedure}\n"
 
 
-def _public(functions: list[Function]) -> list[Function]:
-    return [function for function in in_fortran(functions) if function.flag != "removed"]
-
-
 def mpi_interfaces(functions: list[Function]) -> str:
     text = ""
-    for function in _public(functions):
+    for function in in_fortran(functions):
         plain, *large = function.forms()
-        for prefix in _PREFIXES:
+        # Old programs pass either kind of integer to what has been removed, so that has no interface.
+        for prefix in _PREFIXES if function.flag != "removed" else ():
             name = f"{prefix}_{plain.name}"
             twin = ""
             if any(parameter.kind == "pointer" for parameter in plain.parameters):
@@ -162,8 +164,8 @@ def mpi_interfaces(functions: list[Function]) -> str:
 
 def f08_interfaces(functions: list[Function]) -> str:
     text = ""
-    for function in _public(functions):
-        if function.flag == "deprecated":
+    for function in in_fortran(functions):
+        if function.flag in ("deprecated", "removed"):
             continue
         forms, kinds = function.forms(), {parameter.kind for parameter in function.parameters}
         if kinds & {"count", "disp"}:

@@ -111,8 +111,11 @@ def functions() -> list[Function]:
 
 
 def standard_constants() -> dict[str, tuple[str | None, int]]:
-    """Each integer and handle of mpi.h: the kind of handle, if it is one, and the value."""
-    found: dict[str, tuple[str | None, int]] = {}
+    """Each integer and handle of mpi.h, with `MPI_LB` and `MPI_UB`: the kind of handle, if it is one, and the value."""
+    markers = re.findall(r"(lower|upper)_bound_marker = (\w+)", (ROOT / "lib/objects/bound_markers.hpp").read_text())
+    found: dict[str, tuple[str | None, int]] = {
+        f"MPI_{side[0].upper()}B": ("Datatype", int(number, 0)) for side, number in markers
+    }
     for name, text in re.findall(r"^#define (MPIX?_\w+) (.*)", (ROOT / "include/mpi.h").read_text(), re.MULTILINE):
         if text in found:
             found[name] = found[text]

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from .tables import HANDLES, Group, constants, standard_constants
 
-#: The standard ABI lacks these two, which common/by_hand.hpp takes out of a struct.
-_BOUNDS = {"MPI_LB": "lower_bound_marker", "MPI_UB": "upper_bound_marker"}
-
 
 def _switch(name: str, cases: dict[str, str], otherwise: str, guard: str = "", result: str = "constexpr int") -> str:
     lines = "".join(f"      case {key}: return {value};\n" for key, value in cases.items())
@@ -48,7 +45,7 @@ def _bits(group: Group) -> str:
 def _numbers(group: Group) -> dict[str, str]:
     """By each handle's number in the library."""
     standard = standard_constants()
-    return {_BOUNDS.get(name) or hex(standard[name][1]): value for name, value in group.values.items()}
+    return {hex(standard[name][1]): value for name, value in group.values.items()}
 
 
 def _predefined(group: Group) -> str:
