@@ -115,29 +115,40 @@ Handle handle_at(const int* number) {
   return reinterpret_cast<Handle>(std::uintptr_t{static_cast<unsigned>(*number)});
 }
 
-[[gnu::always_inline]] inline bool try_plain_send_for_fortran(const void* buf, const int* count, const int* datatype,
-                                                              const int* dest, const int* tag, const int* comm) {
+[[gnu::always_inline]] inline bool try_plain_send_for_fortran(const void* buf, int count, MPI_Datatype datatype,
+                                                              int dest, int tag, MPI_Comm comm) {
   return process().lock.try_briefly([&]() __attribute__((always_inline)) {
-    return try_plain_send_locked<is_special_in_fortran>(buf, *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
-                                                        handle_at<MPI_Comm>(comm));
+    return try_plain_send_locked<is_special_in_fortran>(buf, count, datatype, dest, tag, comm);
   });
+}
+
+[[gnu::noinline]] int ordinary_send_for_fortran(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
+                                                MPI_Comm comm) {
+  return ordinary_send(address_in_c(buf), count, datatype, dest, tag, comm);
+}
+
+[[gnu::always_inline]] inline void send_for_fortran(const void* buf, int count, MPI_Datatype datatype, int dest,
+                                                    int tag, MPI_Comm comm, int* const& ierror) {
+  if (try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm)) [[likely]] {
+    if (ierror) *ierror = MPI_SUCCESS;
+    return;
+  }
+  const int code = ordinary_send_for_fortran(buf, count, datatype, dest, tag, comm);
+  if (ierror) *ierror = code;
 }
 
 }  // namespace
 
 void verbatim_fortran_Send(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
                            const int* comm, int* ierror) {
-  int code = MPI_SUCCESS;
-  if (!try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm))
-    code = ordinary_send(address_in_c(buf), *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
-                         handle_at<MPI_Comm>(comm));
-  if (ierror) *ierror = code;
+  send_for_fortran(buf, *count, handle_at<MPI_Datatype>(datatype), *dest, *tag, handle_at<MPI_Comm>(comm), ierror);
 }
 
 void verbatim_fortran_Isend(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
                             const int* comm, int* request, int* ierror) {
   int code = MPI_SUCCESS;
-  if (try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm)) {
+  if (try_plain_send_for_fortran(buf, *count, handle_at<MPI_Datatype>(datatype), *dest, *tag,
+                                 handle_at<MPI_Comm>(comm))) {
     *request = objects::number_of(process().requests.finished_send);
   } else {
     MPI_Request made = MPI_REQUEST_NULL;

@@ -40,7 +40,7 @@ def supplement(abi: str) -> None:
 
 def in_fortran(folder: Path) -> dict[str, int]:
     text = "".join(file.read_text() for file in folder.glob("mpif*.h"))
-    return {name: int(value) for name, value in re.findall(r"parameter\s*\((\w+)\s*=\s*(-?\d+)\)", text, re.I)}
+    return {name: int(value) for name, value in re.findall(r"[(,]\s*(MPI_\w+)\s*=\s*(-?\d+)(?=[,)])", text)}
 
 
 def constants(abi: str, folder: Path) -> None:

@@ -56,6 +56,7 @@ TEST_CASE("every constructor and its large twin can spell one layout", "[datatyp
   const int lengths[] = {2, 2}, indices[] = {0, 5}, sizes[] = {2, 5}, starts[] = {0, 0};
   const MPI_Count large_lengths[] = {2, 2}, large_indices[] = {0, 5}, large_sizes[] = {2, 5}, large_starts[] = {0, 0};
   const MPI_Aint bytes[] = {0, 20};
+  const MPI_Count large_bytes[] = {0, 20};
   const MPI_Datatype types[] = {MPI_INT, MPI_INT};
   CHECK(picked_by(Derived(MPI_Type_vector, 2, 2, 5, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_vector_c, 2, 2, 5, MPI_INT)) == expected);
@@ -64,13 +65,13 @@ TEST_CASE("every constructor and its large twin can spell one layout", "[datatyp
   CHECK(picked_by(Derived(MPI_Type_indexed, 2, lengths, indices, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_indexed_c, 2, large_lengths, large_indices, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_hindexed, 2, lengths, bytes, MPI_INT)) == expected);
-  CHECK(picked_by(Derived(MPI_Type_create_hindexed_c, 2, large_lengths, bytes, MPI_INT)) == expected);
+  CHECK(picked_by(Derived(MPI_Type_create_hindexed_c, 2, large_lengths, large_bytes, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_indexed_block, 2, 2, indices, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_indexed_block_c, 2, 2, large_indices, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_hindexed_block, 2, 2, bytes, MPI_INT)) == expected);
-  CHECK(picked_by(Derived(MPI_Type_create_hindexed_block_c, 2, 2, bytes, MPI_INT)) == expected);
+  CHECK(picked_by(Derived(MPI_Type_create_hindexed_block_c, 2, 2, large_bytes, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_struct, 2, lengths, bytes, types)) == expected);
-  CHECK(picked_by(Derived(MPI_Type_create_struct_c, 2, large_lengths, bytes, types)) == expected);
+  CHECK(picked_by(Derived(MPI_Type_create_struct_c, 2, large_lengths, large_bytes, types)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_subarray, 2, sizes, lengths, starts, MPI_ORDER_C, MPI_INT)) == expected);
   CHECK(picked_by(Derived(MPI_Type_create_subarray_c, 2, large_sizes, large_lengths, large_starts, MPI_ORDER_C,
                           MPI_INT)) == expected);

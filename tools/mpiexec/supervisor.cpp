@@ -85,12 +85,24 @@ class Supervisor {
       hear(std::string_view(unread_).substr(start + mark_.size(), end - start - mark_.size()));
       unread_.erase(start, end + 1 - start);
     }
+    if (is_ending_) {
+      pass_on_last_lines();
+      return true;
+    }
     std::size_t passed = unread_.find(mark_);
     if (const std::size_t last = unread_.rfind(mark_.front()); passed == std::string::npos && last != std::string::npos)
       passed = mark_.starts_with(std::string_view(unread_).substr(last)) ? last : passed;
     system::write_all(STDERR_FILENO, std::string_view(unread_).substr(0, passed));
     unread_.erase(0, passed);
     return true;
+  }
+
+  /// Hydra complains at length when it is told to end a job of which one host has finished.
+  void pass_on_last_lines() {
+    for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos; unread_.erase(0, end + 1)) {
+      if (!unread_.starts_with("[mpiexec@") && !unread_.starts_with("[proxy:"))
+        system::write_all(STDERR_FILENO, std::string_view(unread_).substr(0, end + 1));
+    }
   }
 
   void hear(std::string_view line) {
