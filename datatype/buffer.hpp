@@ -60,7 +60,7 @@ class Buffer {
   }
 
   /// The packed bytes are in host memory.
-  void pack(std::size_t at, std::span<std::byte> packed) const {
+  [[gnu::always_inline]] void pack(std::size_t at, std::span<std::byte> packed) const {
     if (is_on_device()) [[unlikely]] {
       pack_from_device(base_, layout_, offset_ + at, packed);
     } else if (layout_) {

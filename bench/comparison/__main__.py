@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import libraries, runs, tables
+from . import libraries, programs, runs, tables
 
 SCHEMES = ["pipeline", "gather", "scatter", "direct", "whole"]
 
@@ -23,7 +23,8 @@ def parse_arguments() -> argparse.Namespace:
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     parser = argparse.ArgumentParser(prog="bench/compare", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", type=lambda name: name.strip().lower(), metavar="SUITE", help=", ".join(runs.SUITES))
+    listed = f"{', '.join(runs.SUITES)}; or alone, {' or '.join(programs.SUITES)}"
+    add("suites", nargs="*", type=lambda name: name.strip().lower(), metavar="SUITE", help=listed)
     add("--host", action="store_true", help=f"fill this host's cores, and run: {', '.join(runs.HOST_SUITES)}")
     add("--ranks", type=int, help="with --host, so many ranks instead of one for each core")
     add("--schemes", action="store_true", help="compare the datatype schemes on the column benchmark instead")
@@ -39,8 +40,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", type=Path, default=libraries.ROOT / "build/compare", metavar="FOLDER", help="for the results")
     arguments = parser.parse_args()
     arguments.transport = "verbs" if arguments.lab else "tcp" if arguments.tcp else None
-    known = list(runs.HOST_SUITES) if arguments.host else list(runs.SUITES)
+    known = list(runs.HOST_SUITES) if arguments.host else [*runs.SUITES, *programs.SUITES]
     for suite in arguments.suites:
+        if suite in programs.SUITES and (
+            len(arguments.suites) > 1 or arguments.transport or arguments.rival or arguments.schemes
+        ):
+            parser.error(f"{suite} runs alone, on shared memory, and beside its own rivals")
         if suite not in known:
             parser.error(f'there is no suite "{suite}"; choose among {", ".join(known)}')
     if arguments.ranks is not None and (arguments.ranks < 2 or not arguments.host):
@@ -87,16 +92,20 @@ def main() -> None:
     prefix = arguments.prefix and arguments.prefix.resolve()
     schemes = SCHEMES if arguments.schemes else []
     compared = libraries.verbatim(prefix, shlex.split(arguments.launcher), arguments.transport, schemes)
-    compared += find_rivals(arguments, out)
-
-    jobs = [runs.Job(library, *step) for step in choose_steps(arguments) for library in compared]
+    if arguments.suites == ["lammps"]:
+        jobs = programs.lammps(compared[0])
+    elif arguments.suites == ["fortran"]:
+        jobs = programs.fortran(compared + find_rivals(arguments, out), arguments.rivals_in.resolve(), out)
+    else:
+        compared += find_rivals(arguments, out)
+        jobs = [runs.Job(library, *step) for step in choose_steps(arguments) for library in compared]
     if arguments.schemes:
         jobs += [runs.Job(compared[0], *step) for step in runs.BASELINE_SUITE]
     jobs *= arguments.rounds
     folders = [folder for folder in (out, prefix, arguments.rivals_in.resolve()) if folder and folder.exists()]
     results = runs.run_in_lab(jobs, folders) if arguments.lab else runs.run_here(jobs)
 
-    names = [library.name for library in compared]
+    names = list(dict.fromkeys(job.library.name for job in jobs))
     table = tables.markdown(results, names, arguments.rounds)
     (out / "table.md").write_text(table)
     plot(tables.medians_by_row(results), names, out / "plots.png")

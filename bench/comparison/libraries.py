@@ -14,6 +14,7 @@ CONDA_PACKAGES = {
     "mpich": ["mpich=5"],
     "mvapich": ["mvapich=4"],
     "impi": ["impi_rt"],
+    "gfortran": ["gfortran"],
 }
 
 
@@ -25,6 +26,8 @@ class Library:
     """A command that takes `-n RANKS PROGRAM`."""
     reports: str = ""
     """Part of the name that the loaded library must give for itself."""
+    prefix: Path | None = None
+    """Where its compilers are, if it has its own."""
 
     def command(self, ranks: int, arguments: list[str]) -> list[str]:
         return [*self.launcher, "-n", str(ranks), str(self.program), *arguments]
@@ -52,7 +55,7 @@ def verbatim(prefix: Path | None, launcher: list[str], transport: str | None, sc
     start = ["env", *([f"VERBATIM_TRANSPORT={transport}"] if transport else [])]
     launcher = launcher or [str(prefix / "bin/mpiexec")]
     program = prefix / "bin/verbatim-bench"
-    return [Library("Verbatim", program, [*start, *launcher], "Verbatim")] + [
+    return [Library("Verbatim", program, [*start, *launcher], "Verbatim", prefix)] + [
         Library(f"Verbatim, {scheme}", program, [*start, f"VERBATIM_SCHEME={scheme}", *launcher], "Verbatim")
         for scheme in schemes
     ]
@@ -65,7 +68,7 @@ def named_rival(name: str, mpicc: str, launcher: str, work: Path) -> Library:
 
 def conda_prefix(name: str, folder: Path) -> Path:
     prefix = folder / name
-    if not (prefix / "bin/mpiexec").exists():
+    if not (prefix / "bin" / ("gfortran" if name == "gfortran" else "mpiexec")).exists():
         if not shutil.which("micromamba"):
             sys.exit("compare: install micromamba to fetch the rivals, or name your own with --rival")
         print(f"Installing {name}", file=sys.stderr)
@@ -84,7 +87,8 @@ def conda_rivals(folder: Path, work: Path, transport: str | None, is_crowded: bo
             ["env", "OMPI_CC=gcc", "MPICH_CC=gcc", wrapper, "-Wl,--enable-new-dtags"], work / f"bench-{built_for}"
         )
         paths = [f"PATH={prefix}/bin:{os.environ['PATH']}", f"LD_LIBRARY_PATH={prefix}/lib"]
-        return Library(name, program, ["env", *paths, *settings, str(prefix / "bin/mpiexec"), *flags.split()], reports)
+        launcher = ["env", *paths, *settings, str(prefix / "bin/mpiexec"), *flags.split()]
+        return Library(name, program, launcher, reports, prefix if built_for == package else None)
 
     open_mpi = "--allow-run-as-root --oversubscribe --mca pml "
     over_ucx = open_mpi + "ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"

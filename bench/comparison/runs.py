@@ -1,6 +1,7 @@
 """Runs the benchmarks, taking the libraries in turn so that a drift in the machine falls on all alike."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -81,13 +82,24 @@ class Results:
 
 
 @dataclass(frozen=True)
+class Printed:
+    """Where a program other than verbatim-bench prints its time, and what turns that into microseconds."""
+
+    row: Row
+    pattern: str
+    scale: float
+
+
+@dataclass(frozen=True)
 class Job:
     library: Library
     ranks: int
     arguments: str
+    printed: Printed | None = None
 
     def command(self) -> list[str]:
-        command = self.library.command(self.ranks, ["-f", "json", *self.arguments.split()])
+        flags = [] if self.printed else ["-f", "json"]
+        command = self.library.command(self.ranks, [*flags, *shlex.split(self.arguments)])
         return ["timeout", "-k", "5", str(SECONDS_FOR_A_JOB), *command]
 
 
@@ -102,6 +114,9 @@ def run_here(jobs: list[Job]) -> Results:
             sys.exit(f"compare: {shlex.join(job.command())} failed:\n{ended.stdout}{ended.stderr}")
         if job.arguments == "--version":
             results.samples.append(Sample(job.library.name, Row("start and stop", job.ranks, 0), seconds * 1e6))
+        elif job.printed:
+            (printed,) = re.findall(job.printed.pattern, ended.stdout, re.MULTILINE)
+            results.samples.append(Sample(job.library.name, job.printed.row, float(printed) * job.printed.scale))
         else:
             results.add(job.library, ended.stdout)
     return results

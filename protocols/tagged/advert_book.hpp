@@ -43,7 +43,7 @@ class AdvertBook {
   const Advert* find(Context context, int tag) const;
 
   /// Notes an envelope as it takes its place in the stream, consuming the advert that `find` gives for it.
-  void record(Context context, int tag, Id send = Id::none) {
+  [[gnu::always_inline]] void record(Context context, int tag, Id send = Id::none) {
     log_[sent_++ % log_.size()] = {context, tag, send, has_live() && consume(context, tag)};
   }
 

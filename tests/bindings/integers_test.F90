@@ -46,7 +46,9 @@ contains
     call MPI_Irecv(MPI_BOTTOM, 1, absolute, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, requests(3), ierror)
     call MPI_Send([41], 1, MPI_INTEGER, 1 - rank, 9, MPI_COMM_WORLD, ierror)
     call MPI_Waitsome(3, requests, found, indices, statuses, ierror)
+#ifndef OTHER_ABI
     call MPI_F_sync_reg(numbers)
+#endif
     call check(found == 1 .and. indices(1) == 3 .and. all(numbers == [3, 41]), 'MPI_BOTTOM, and indices from 1')
     call check(statuses(MPI_SOURCE, 1) == 1 - rank .and. statuses(MPI_TAG, 1) == 9, 'a status')
     call MPI_Testany(3, requests, found, flag, MPI_STATUS_IGNORE, ierror)
@@ -101,14 +103,18 @@ contains
     real(selected_real_kind(12)) :: numbers(2, 2)
     double precision :: pair(2)
     numbers = rank + 1
+    ! MPICH's mpif.h lacks these two.
+#if defined(USE_MODULE) || !defined(OTHER_ABI)
+    call check(MPI_Aint_add(2_MPI_ADDRESS_KIND**40, 1_MPI_ADDRESS_KIND) == 2_MPI_ADDRESS_KIND**40 + 1, 'a function')
     call MPI_Sizeof(numbers(:, 1), size, ierror)
+    call check(size == 8, 'a size')
+#endif
     call MPI_Type_create_f90_real(12, MPI_UNDEFINED, kind_type, ierror)
     call MPI_Allreduce(MPI_IN_PLACE, numbers, 4, kind_type, MPI_PROD, MPI_COMM_WORLD, ierror)
-    call check(size == 8 .and. all(nint(numbers) == 2), 'a kind')
+    call check(all(nint(numbers) == 2), 'a kind')
     pair = [5d0 - rank, dble(rank)]
     call MPI_Allreduce(MPI_IN_PLACE, pair, 1, MPI_2DOUBLE_PRECISION, MPI_MINLOC, MPI_COMM_WORLD, ierror)
     call check(all(nint(pair) == [4, 1]), 'a pair')
-    call check(MPI_Aint_add(2_MPI_ADDRESS_KIND**40, 1_MPI_ADDRESS_KIND) == 2_MPI_ADDRESS_KIND**40 + 1, 'a function')
   end subroutine
 
   subroutine removed_by_mpi_3()

@@ -74,6 +74,13 @@ Host parse_host(const Line& line) {
     const std::size_t equals = field.find('=');
     std::string key = lower_case(field.substr(0, equals));
     std::ranges::replace(key, '-', '_');
+    // These two are Hydra's. The second names an interface to MPICH, and means nothing here.
+    if (key == "user" && equals != std::string::npos && std::ranges::all_of(field.substr(equals + 1), is_allowed) &&
+        !field.ends_with('=') && field[equals + 1] != '-') {
+      host.name = field.substr(equals + 1) + '@' + host.name.substr(start);
+      continue;
+    }
+    if (key == "ifhn") continue;
     const bool is_slots = key == "slots" || key == "cpu" || key == "count";
     if (equals == std::string::npos || (!is_slots && key != "max_slots" && key != "slots_max"))
       refuse(line.place,

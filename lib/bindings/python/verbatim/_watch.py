@@ -288,6 +288,9 @@ class Watch:
             self._line.send("all", "ask", self.rank, self._question, group)
             self._news.wait_for(lambda: self.dead or all(rank in answers for rank in members), _SECONDS_TO_ANSWER)
             silent = [rank for rank in members if rank not in answers] if answers else [0]
+            # Another rank's time ran out first, and it may have taken the hub with it.
+            if (failed := next((rank for rank in silent if rank in self._causes), None)) is not None:
+                return f"rank {failed} has died of {self._causes[failed]}"
             late = [rank for rank in members if answers.get(rank, number) < number]
         findings = [f"{name_ranks(late)} did not call it"] if late else []
         findings += [f"no answer comes from {name_ranks(silent)}"] if silent else []
