@@ -87,8 +87,18 @@ void get_info(MPI_Comm comm, MPI_Info* info_used) {
 
 // Making and freeing. The new handle is set first, so that it is null after any error.
 
+/// These calls are collectives too.
+void check_order(const Communicator& parent, const char* function) {
+  if (runtime::Check* check = process().job->check.get()) {
+    runtime::CollectiveSignature signature{};
+    signature.set_function(function);
+    check->compare(process().engine(), parent, signature);
+  }
+}
+
 Ref<runtime::Duplication> start_duplication(MPI_Comm comm, MPI_Info info) {
   const objects::Hints& hints = hints_of(info);
+  check_order(communicator_of(comm), "MPI_Comm_dup");
   auto task = objects::make<runtime::Duplication>(process(), communicator_of(comm));
   apply_hints(*task->copy, hints);
   task->start(process());
@@ -121,6 +131,7 @@ void split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
   Communicator& parent = communicator_of(comm);
   if (color < 0 && color != MPI_UNDEFINED)
     fail(MPI_ERR_ARG, "color is ", color, ", and must be MPI_UNDEFINED or at least 0");
+  check_order(parent, "MPI_Comm_split");
   *newcomm = give(runtime::split(process(), parent, color, key));
 }
 

@@ -71,11 +71,12 @@ endfunction()
 
 # Other people's binaries cannot load a library that has the sanitizers.
 if(NOT VERBATIM_SANITIZE)
-  add_library(verbatim_redirect MODULE redirect.c)
+  add_library(verbatim_redirect MODULE redirect/auditor.c)
   set_target_properties(verbatim_redirect PROPERTIES
     PREFIX "" OUTPUT_NAME redirect LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbatim-abi INSTALL_RPATH "")
   target_compile_definitions(verbatim_redirect PRIVATE _GNU_SOURCE)
-  target_link_libraries(verbatim_redirect PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_options(verbatim_redirect PRIVATE -ffreestanding -fno-stack-protector)
+  target_link_options(verbatim_redirect PRIVATE -nostdlib LINKER:--no-undefined)
   install(TARGETS verbatim_redirect DESTINATION lib/verbatim-abi)
 
   add_abi(mpich 12 NAMES libmpifort libmpicxx libmpich libmpichfort libmpichcxx)

@@ -133,6 +133,17 @@ contains
     call MPI_Allreduce(MPI_IN_PLACE, sums(5:1:-2), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
     call check(all(sums(1:5) == [27, 0, 54, 0, 81]), 'a reduction in place')
 
+    ! The message lands during the reduction, in the part of the section that lies beyond the count.
+    rows = 0
+    call MPI_Irecv(rows(1, 4:6), 3 * merge(1, 0, rank == 0), MPI_INTEGER, merge(1, MPI_PROC_NULL, rank == 0), 9, &
+      MPI_COMM_WORLD, request)
+    if (rank == 1) call MPI_Recv(i, 1, MPI_INTEGER, 0, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+    if (rank == 0) call MPI_Send(rank, 1, MPI_INTEGER, 1, 9, MPI_COMM_WORLD)
+    if (rank == 1) call MPI_Ssend([7, 8, 9], 3, MPI_INTEGER, 0, 9, MPI_COMM_WORLD)
+    call MPI_Allreduce([1, 2, 3], rows(1, :), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(rank /= 0 .or. all(rows(1, :) == [3, 6, 9, 7, 8, 9]), 'a receive beside a reduction')
+
     rows(1, :) = rank
     types = MPI_INTEGER
     dummy_types(1)%MPI_VAL = -5
@@ -209,6 +220,27 @@ contains
     call check(found == class .and. index(text, words) > 0 .and. length == len_trim(text), words)
   end subroutine
 
+  subroutine extent_from_state(datatype, extent, extra_state, ierror)
+    type(MPI_Datatype) :: datatype
+    integer(MPI_ADDRESS_KIND) :: extent, extra_state
+    integer :: ierror
+    extent = extra_state
+    ierror = merge(MPI_SUCCESS, MPI_ERR_TYPE, datatype == MPI_INTEGER)
+  end subroutine
+
+  subroutine state_of_a_representation()
+    integer(MPI_ADDRESS_KIND), volatile :: extent
+    type(MPI_File) :: file
+    extent = 4
+    call MPI_Register_datarep('mine', MPI_CONVERSION_FN_NULL, MPI_CONVERSION_FN_NULL, extent_from_state, extent)
+    extent = 40
+    call MPI_File_open(MPI_COMM_WORLD, 'mine.dat', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
+    call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_INTEGER, MPI_INTEGER, 'mine', MPI_INFO_NULL)
+    call MPI_File_get_type_extent(file, MPI_INTEGER, extent)
+    call check(extent == 4, 'the state as it was registered')
+    call MPI_File_close(file)
+  end subroutine
+
   subroutine own_forms()
     use, intrinsic :: iso_c_binding
     type(c_ptr) :: address
@@ -244,6 +276,7 @@ program sections_test
   call windows_and_files()
   call partitions()
   call refusals()
+  call state_of_a_representation()
   call own_forms()
   call MPI_Finalize()
 end program

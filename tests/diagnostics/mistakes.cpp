@@ -140,6 +140,12 @@ int main(int argc, char** argv) {
        [] {
          if (rank == 0) broadcast(0);
        }},
+      {"late_duplicate",
+       [] {
+         MPI_Comm copy = MPI_COMM_NULL;
+         if (rank == 0) MPI_Barrier(MPI_COMM_WORLD);
+         MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+       }},
       {"other_root", [] { broadcast(rank); }},
       {"other_operator",
        [] { MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT, rank == 0 ? MPI_SUM : MPI_MAX, MPI_COMM_WORLD); }},

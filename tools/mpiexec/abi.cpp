@@ -86,8 +86,9 @@ Environment abi_variables(const Options& options, const Program& program, const 
     return given.starts_with(own) ? given : own + (given.empty() ? "" : ":") + given;
   };
   // With an auditor, the loader lays out thread storage before it knows the libraries, and some need much of it.
+  // The auditor may raise the first digit.
   Environment variables{{"LD_AUDIT", before(redirector, "LD_AUDIT")},
-                        {"GLIBC_TUNABLES", before("glibc.rtld.optional_static_tls=16384", "GLIBC_TUNABLES")}};
+                        {"GLIBC_TUNABLES", before("glibc.rtld.optional_static_tls=0x004000", "GLIBC_TUNABLES")}};
   if (!options.abi.empty()) variables["MPIEXEC_ABI"] = options.abi;
   return variables;
 }

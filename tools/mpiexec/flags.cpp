@@ -105,7 +105,10 @@ void set_cpus(Use& use) {
 void export_variable(Use& use) {
   const std::string& entry = use.values[0];
   const std::size_t equals = entry.find('=');
-  if (equals != std::string::npos) use.options.environment[entry.substr(0, equals)] = entry.substr(equals + 1);
+  if (equals == std::string::npos) return;
+  // Where programs differ, each keeps its own value.
+  const std::string name = entry.substr(0, equals);
+  use.program.environment[name] = use.options.environment[name] = entry.substr(equals + 1);
 }
 
 /// Returns whether there is a setting for it.
@@ -171,7 +174,10 @@ constexpr std::array flags{
            if (!translate_parameter(use)) use.options.ignored.push_back(use.values[0]);
          }},
     Flag{"--host -hosts -H", "HOST[:N],...", "where to run; Hydra starts the ranks on other hosts",
-         [](Use& use) { use.options.placement.host_lists.push_back(use.values[0]); }},
+         [](Use& use) {
+           use.options.placement.host_lists.push_back(use.values[0]);
+           use.program.host_lists.push_back(use.values[0]);
+         }},
     Flag{"--hostfile --machinefile -f", "FILE", "likewise, with HOST[:N] or HOST slots=N on each line",
          [](Use& use) { use.options.placement.host_files.push_back(use.values[0]); }},
     Flag{"-ppn -N -npernode -perhost", "N", "put N ranks on each host",

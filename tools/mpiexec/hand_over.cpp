@@ -47,19 +47,53 @@ Words slurm_command(const Options& options) {
   return command;
 }
 
-/// Hydra goes round the hosts, and gives each its number of ranks at each turn.
+/// Each host's `slots` become its ranks. It takes the user's flags for the job, or for one program.
+std::vector<Host> place_ranks(const Placement& placement, std::vector<Host> hosts, std::optional<long> ranks) {
+  const std::optional<int> each = ranks_for_each_host(placement);
+  long slots = 0;
+  for (Host& host : hosts) slots += host.slots = each.value_or(host.slots);
+  const std::vector<long> counts = count_ranks(hosts, ranks.value_or(slots), placement.deals_to_hosts);
+  for (std::size_t index = 0; index < hosts.size(); ++index) hosts[index].slots = static_cast<int>(counts[index]);
+  std::erase_if(hosts, [](const Host& host) { return host.slots == 0; });
+  return hosts;
+}
+
+std::vector<Host> place_each_program(const Options& options) {
+  std::vector<Host> placed;
+  for (const Program& program : options.programs) {
+    if (program.host_lists.empty()) throw std::runtime_error("give --host to every program, or to only one");
+    Placement own = options.placement;
+    own.host_lists = program.host_lists;
+    for (const Host& host : place_ranks(own, hosts_of(own), program.ranks.value_or(1))) {
+      const auto earlier = std::ranges::find(placed, host.name, &Host::name);
+      if (earlier == placed.end()) {
+        placed.push_back(host);
+      } else if (earlier + 1 == placed.end()) {
+        earlier->slots += host.slots;
+      } else {
+        throw std::runtime_error("the programs come back to " + host.name + "; put those of one host side by side");
+      }
+    }
+  }
+  return placed;
+}
+
+/// Hydra goes round the hosts, and gives each its number of ranks at each turn. It cannot skip one.
 Words hydra_command(const Options& options, std::vector<Host> hosts) {
   if (options.input_rank > 0) throw std::runtime_error("on several hosts outside Slurm, --stdin takes only 0 or none");
-  const std::optional<int> each = ranks_for_each_host(options.placement);
-  long slots = 0;
+  const bool has_own_hosts =
+      std::ranges::count_if(options.programs, [](const Program& program) { return !program.host_lists.empty(); }) > 1;
+  hosts = has_own_hosts ? place_each_program(options)
+                        : place_ranks(options.placement, std::move(hosts), ranks_asked_for(options));
+  const bool takes_turns = options.placement.deals_to_hosts && !has_own_hosts &&
+                           std::ranges::is_sorted(hosts, std::greater{}, &Host::slots) &&
+                           hosts.front().slots - hosts.back().slots <= 1;
+  long ranks = 0;
   std::string list;
-  for (Host& host : hosts) {
-    slots += host.slots = each.value_or(host.slots);
-    if (options.placement.deals_to_hosts) host.slots = 1;
-    list += (list.empty() ? "" : ",") + host.name + ':' + std::to_string(host.slots);
+  for (const Host& host : hosts) {
+    ranks += host.slots;
+    list += (list.empty() ? "" : ",") + host.name + ':' + std::to_string(takes_turns ? 1 : host.slots);
   }
-  const long ranks = ranks_asked_for(options).value_or(slots);
-  check_room(hosts, ranks);
   return {"mpiexec.hydra", "-hosts", list, "-bind-to", "none", "-n", std::to_string(ranks)};
 }
 

@@ -4,6 +4,7 @@
 #include <climits>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "lib/system/launcher.hpp"
 #include "lib/system/text.hpp"
@@ -11,6 +12,8 @@
 
 namespace verbatim::tools {
 namespace {
+
+constexpr long most_ranks = 1 << 24;
 
 using system::lower_case;
 using system::quoted_text;
@@ -144,16 +147,26 @@ std::vector<Host> hosts_of(const Placement& placement) {
   return in_lists.hosts.empty() ? in_files.hosts : in_lists.hosts;
 }
 
-void check_room(const std::vector<Host>& hosts, long ranks) {
-  long all = 0, before = 0;
-  for (const Host& host : hosts) all += host.slots;
-  for (const Host& host : hosts) {
-    const long own = ranks / all * host.slots + std::clamp<long>(ranks % all - before, 0, host.slots);
-    before += host.slots;
-    if (own <= host.max_slots.value_or(INT_MAX)) continue;
-    throw std::runtime_error(host.name + " would get " + std::to_string(own) + " ranks, but has max_slots=" +
-                             std::to_string(host.max_slots.value_or(INT_MAX)) + "; start fewer, or add hosts");
+std::vector<long> count_ranks(const std::vector<Host>& hosts, long ranks, bool in_turn) {
+  if (ranks > most_ranks) throw std::runtime_error("a job can have at most " + std::to_string(most_ranks) + " ranks");
+  std::vector<long> counts(hosts.size());
+  for (long left = ranks, round = 1; left > 0; ++round) {
+    const long at_start = left;
+    for (long before = 0; left > 0 && left != std::exchange(before, left);) {
+      for (std::size_t index = 0; index < hosts.size(); ++index) {
+        const Host& host = hosts[index];
+        const long room = std::min<long>(round * host.slots, host.max_slots.value_or(INT_MAX)) - counts[index];
+        const long more = std::min({room, left, in_turn ? 1 : left});
+        counts[index] += more;
+        left -= more;
+      }
+    }
+    if (left == at_start) {
+      throw std::runtime_error("the hosts' max_slots allow " + std::to_string(ranks - left) + " ranks, not " +
+                               std::to_string(ranks) + "; start fewer, or add hosts");
+    }
   }
+  return counts;
 }
 
 }  // namespace verbatim::tools

@@ -19,7 +19,8 @@ struct Host {
 /// In the order in which they are first named. With both a list and a file, the list chooses among the file's.
 std::vector<Host> hosts_of(const Placement& placement);
 
-/// Throws if a host would get more than its `max_slots`, where the ranks go round the hosts and each takes its slots.
-void check_room(const std::vector<Host>& hosts, long ranks);
+/// How many ranks each host gets. They fill the slots, one host after another or in turn, and then go round again.
+/// Throws if every host is at its `max_slots` before that ends.
+std::vector<long> count_ranks(const std::vector<Host>& hosts, long ranks, bool in_turn);
 
 }  // namespace verbatim::tools

@@ -216,8 +216,8 @@ class Job {
       fail(rank, cause == ENOENT ? 127 : 126, "cannot " + step + ": " + std::strerror(cause));
     } else if ((*line)["cmd"] == "init") {
       fail(rank, 1,
-           "has started an MPI library that is not Verbatim, perhaps one linked statically; link it with the shared "
-           "library, or allow that with --abi none");
+           "has started an MPI library that is not Verbatim; link it with the shared library, and keep others out of "
+           "LD_LIBRARY_PATH, or allow that with --abi none");
     } else {
       fail(rank, 1, "made a request that is not PMI-1: " + line->text());
     }

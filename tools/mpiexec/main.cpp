@@ -52,7 +52,7 @@ int run(Words words) {
   std::optional<long> size = ranks_asked_for(options);
   if (!size) size = ranks_for_each_host(options.placement);
   if (!size) size = hosts.empty() ? ranks_that_fit(options.placement) : hosts.front().slots;
-  check_room(hosts, *size);
+  if (!hosts.empty()) count_ranks(hosts, *size, false);
   return run_job(options, {.size = static_cast<int>(std::min<long>(*size, INT_MAX))});
 }
 

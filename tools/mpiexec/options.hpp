@@ -19,6 +19,8 @@ struct Program {
   std::optional<int> ranks;
   std::optional<std::string> folder;
   Environment environment;
+  /// The lists of hosts among its flags.
+  Words host_lists;
   Words arguments;
 };
 

@@ -53,7 +53,10 @@ std::optional<int> OutputQueue::write_some() {
     Text& text = texts_.front();
     const int descriptor = text.descriptor;
     // A writable pipe has room for this much.
-    const std::string_view piece = std::string_view(text.bytes).substr(text.written, PIPE_BUF);
+    std::string_view piece = std::string_view(text.bytes).substr(text.written, PIPE_BUF);
+    // Other tasks' output may come between two pieces.
+    if (const std::size_t end = piece.rfind('\n'); piece.size() == PIPE_BUF && end != std::string_view::npos)
+      piece = piece.substr(0, end + 1);
     const ssize_t count = ::write(descriptor, piece.data(), piece.size());
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) break;
     text.written = count < 0 ? text.bytes.size() : text.written + static_cast<std::size_t>(count);

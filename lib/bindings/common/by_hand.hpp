@@ -54,7 +54,7 @@ class ByHand {
   static int register_datarep(const char* /*name*/, const char* datarep, Callback read, Callback write, Callback extent,
                               void* state) {
     // A representation is never freed.
-    auto* callbacks = new DatarepCallbacks{read, write, extent, state};
+    auto* callbacks = new DatarepCallbacks{read, write, extent, State::passed_as(state)};
     auto* on_read = Language::is_no_conversion(read) ? nullptr : on_conversion<Count, &DatarepCallbacks::read>;
     auto* on_write = Language::is_no_conversion(write) ? nullptr : on_conversion<Count, &DatarepCallbacks::write>;
     const int code = form_for<Count>(verbatim_Register_datarep, verbatim_Register_datarep_c)(
@@ -216,9 +216,10 @@ class ByHand {
                             : MPI_SUCCESS;
   }
 
+  using State = typename Language::template Word<MPI_Aint>;
   struct DatarepCallbacks {
     Callback read, write, extent;
-    void* state;
+    typename State::Type state;
   };
   template <class Count, Callback DatarepCallbacks::* which>
   static int on_conversion(void* user, MPI_Datatype type, Count count, void* file, MPI_Offset position, void* state) {

@@ -36,7 +36,8 @@ struct StatusIn {
 
   static MPI_Status in(const Fields& fields) {
     MPI_Status status{Rank::in(fields.source), Tag::in(fields.tag), CodeCodec::in(fields.error), {}};
-    runtime::set_bytes(status, fields.bytes());
+    // A status that the program has not filled must not look like `blank`.
+    runtime::set_bytes(status, fields.bytes() & INT64_MAX);
     runtime::set_cancelled(status, fields.is_cancelled());
     return status;
   }

@@ -20,13 +20,10 @@ class ArrayArgument::Copy {
 
   void fill() {
     for_each_run([&](const std::byte* run, std::size_t at) { std::memcpy(&bytes_[at], run, section_.run); });
-    if (written_ == Written::later) original_ = bytes_;
-  }
-  void store() const {
-    for_each_run([&](std::byte* run, std::size_t at) { std::memcpy(run, &bytes_[at], section_.run); });
+    if (written_ != Written::never) original_ = bytes_;
   }
 
-  /// While a request is active, the program may write the parts of the section that the operation does not.
+  /// Meanwhile the program, or another operation, may have written the parts of the section that this one does not.
   void store_changes() {
     if (original_.empty()) return;
     for_each_run([&](std::byte* run, std::size_t at) {
@@ -116,7 +113,7 @@ bool ArrayArgument::describe(Use use, MPI_Count count, int*& datatype) {
 
 void ArrayArgument::end(int code, const int* request) noexcept {
   if (!copy_) return;
-  if (written_ == Written::now) copy_->store();
+  if (written_ == Written::now) copy_->store_changes();
   if (!request || code != MPI_SUCCESS) return;
   api::verbatim_surround(
       handle_of<MPI_Request>(*request), [copy = copy_] { copy->fill(); }, [copy = copy_] { copy->store_changes(); });
