@@ -78,6 +78,8 @@ if(NOT VERBATIM_SANITIZE)
   target_compile_options(verbatim_redirect PRIVATE -ffreestanding -fno-stack-protector)
   target_link_options(verbatim_redirect PRIVATE -nostdlib LINKER:--no-undefined)
   install(TARGETS verbatim_redirect DESTINATION lib/verbatim-abi)
+  configure_file(redirect/valgrind.supp ${PROJECT_BINARY_DIR}/lib/verbatim-abi/valgrind.supp COPYONLY)
+  install(FILES redirect/valgrind.supp DESTINATION lib/verbatim-abi)
 
   add_abi(mpich 12 NAMES libmpifort libmpicxx libmpich libmpichfort libmpichcxx)
   add_abi(openmpi 40 GENERATED objects.inc

@@ -175,7 +175,7 @@ TEST_CASE("bad descriptions give their error class and make no type", "[datatype
   CHECK(class_of(MPI_Type_indexed(1, nullptr, &one, MPI_INT, &type)) == MPI_ERR_ARG);
   CHECK(class_of(MPI_Type_create_struct(1, &one, &zero, &null, &type)) == MPI_ERR_TYPE);
   CHECK(class_of(MPI_Type_create_subarray(1, &four, &four, &one, MPI_ORDER_C, MPI_INT, &type)) == MPI_ERR_ARG);
-  CHECK(class_of(MPI_Type_create_subarray(1, &four, &one, &one, 0, MPI_INT, &type)) == MPI_ERR_ARG);
+  CHECK(class_of(MPI_Type_create_subarray(1, &four, &one, &one, 99, MPI_INT, &type)) == MPI_ERR_ARG);
   CHECK(class_of(MPI_Type_create_darray(1, 0, 1, &four, &minus, &one, &one, MPI_ORDER_C, MPI_INT, &type)) ==
         MPI_ERR_ARG);
   CHECK(class_of(MPI_Type_contiguous_c(INT64_MAX, MPI_INT, &type)) == MPI_ERR_VALUE_TOO_LARGE);

@@ -89,6 +89,10 @@ Environment abi_variables(const Options& options, const Program& program, const 
   // The auditor may raise the first digit.
   Environment variables{{"LD_AUDIT", before(redirector, "LD_AUDIT")},
                         {"GLIBC_TUNABLES", before("glibc.rtld.optional_static_tls=0x004000", "GLIBC_TUNABLES")}};
+  // Valgrind splits its variable at blanks, and has no quoting.
+  if (const std::string file = libraries / "verbatim-abi/valgrind.supp";
+      file.find_first_of(" \t\n") == std::string::npos)
+    variables["VALGRIND_OPTS"] = "--suppressions=" + file + ' ' + value_of("VALGRIND_OPTS");
   if (!options.abi.empty()) variables["MPIEXEC_ABI"] = options.abi;
   return variables;
 }

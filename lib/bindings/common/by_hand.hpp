@@ -63,6 +63,12 @@ class ByHand {
     return code;
   }
 
+  template <class Codec = Code>
+  static int error_string(const char* /*name*/, int code, char* text, int* length) {
+    if constexpr (requires { Codec::with_message(code); }) code = Codec::with_message(code);
+    return verbatim_Error_string(code, text, length);
+  }
+
   // Attributes. `Integer` is what Fortran keeps one in.
 
   template <class Owner, class Integer>

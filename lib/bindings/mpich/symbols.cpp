@@ -37,9 +37,11 @@ VERBATIM_EXPORT_BOTH(has_no_such_gpu, "X_Query_ze_support")
 
 // The module mpi
 VERBATIM_COMPARISONS("__mpi_constants_MOD_", "eq", "neq")
-#define VERBATIM_SIZEOF(type, bytes)                                                \
-  VERBATIM_EXPORT_AS(fortran_sizeof_##bytes, "__mpi_sizeofs_MOD_mpi_sizeof_" #type) \
-  VERBATIM_EXPORT_AS(fortran_sizeof_##bytes, "__mpi_sizeofs_MOD_mpi_sizeof_" #type "v")
+// The linker would drop an alias of an inline function along with this file's copy of it.
+#define VERBATIM_SIZEOF(type, bytes)                                                               \
+  void sizeof_##type(void* x, int* size, int* ierror) { fortran_sizeof_##bytes(x, size, ierror); } \
+  VERBATIM_EXPORT_AS(sizeof_##type, "__mpi_sizeofs_MOD_mpi_sizeof_" #type)                         \
+  VERBATIM_EXPORT_AS(sizeof_##type, "__mpi_sizeofs_MOD_mpi_sizeof_" #type "v")
 VERBATIM_SIZEOF(ch, 1)
 VERBATIM_SIZEOF(ch1, 1)
 VERBATIM_SIZEOF(i1, 1)

@@ -57,13 +57,21 @@ struct IntegerHandle : Coded<IntegerHandle<Handle>, int, Handle> {
   }
 };
 
-/// Open MPI returns classes, and its programs compare with them directly. So a code loses its own message.
+/// Open MPI returns classes, and its programs compare with them directly. Only the thread's latest code keeps its
+/// message.
 struct Code : Coded<Code, int> {
   static int in(int code) { return Errorclass::in(code); }
   [[gnu::always_inline]] static int out(int code) { return code == MPI_SUCCESS ? code : failure(code); }
+  static int with_message(int bare) { return api::verbatim_bare_code(latest) == bare ? latest : bare; }
 
  private:
-  [[gnu::noinline, gnu::cold]] static int failure(int code) { return Errorclass::out(api::verbatim_bare_code(code)); }
+  [[gnu::noinline, gnu::cold]] static int failure(int code) {
+    const int bare = api::verbatim_bare_code(code);
+    if (bare != code) latest = code;
+    return Errorclass::out(bare);
+  }
+
+  static inline thread_local int latest = MPI_SUCCESS;
 };
 
 /// Fortran aligns it only as an integer.
