@@ -1,4 +1,7 @@
-add_subdirectory(python)
+# Python cannot load a library that has the sanitizers.
+if(NOT VERBATIM_SANITIZE)
+  add_subdirectory(python)
+endif()
 
 if(SKBUILD)
   return()

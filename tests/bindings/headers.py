@@ -21,7 +21,8 @@ STATUSES = {"mpich": (20, 8, 12, 16), "openmpi": (24, 0, 4, 8)}
 def supplement(abi: str) -> None:
     ours = (tables.ROOT / "include/mpi.h").read_text()
     if "MPI_Session" not in WORDS:
-        print("typedef struct session* MPI_Session;\ntypedef void MPI_Session_errhandler_function(MPI_Session*, int*, ...);")
+        print("typedef struct session* MPI_Session;")
+        print("typedef void MPI_Session_errhandler_function(MPI_Session*, int*, ...);")
     for group in tables.constants(abi):
         for name, value in group.values.items():
             if name not in WORDS and value.startswith("ompi_"):

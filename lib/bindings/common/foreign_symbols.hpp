@@ -23,14 +23,20 @@
   VERBATIM_EXPORT_BOTH(kind##_to_c, "_" #kind "_fromint")
 
 /// The module mpi compares handles of derived types by these.
-#define VERBATIM_COMPARISONS(prefix, same, other)                                                                   \
-  VERBATIM_COMPARISON(prefix "comm", same, other)                                                                   \
-  VERBATIM_COMPARISON(prefix "datatype", same, other)                                                               \
-  VERBATIM_COMPARISON(prefix "errhandler", same, other) VERBATIM_COMPARISON(prefix "file", same, other)             \
-      VERBATIM_COMPARISON(prefix "group", same, other) VERBATIM_COMPARISON(prefix "info", same, other)              \
-          VERBATIM_COMPARISON(prefix "message", same, other) VERBATIM_COMPARISON(prefix "op", same, other)          \
-              VERBATIM_COMPARISON(prefix "request", same, other) VERBATIM_COMPARISON(prefix "session", same, other) \
-                  VERBATIM_COMPARISON(prefix "win", same, other)
+// clang-format off
+#define VERBATIM_COMPARISONS(prefix, same, other) \
+  VERBATIM_COMPARISON(prefix "comm", same, other) \
+  VERBATIM_COMPARISON(prefix "datatype", same, other) \
+  VERBATIM_COMPARISON(prefix "errhandler", same, other) \
+  VERBATIM_COMPARISON(prefix "file", same, other) \
+  VERBATIM_COMPARISON(prefix "group", same, other) \
+  VERBATIM_COMPARISON(prefix "info", same, other) \
+  VERBATIM_COMPARISON(prefix "message", same, other) \
+  VERBATIM_COMPARISON(prefix "op", same, other) \
+  VERBATIM_COMPARISON(prefix "request", same, other) \
+  VERBATIM_COMPARISON(prefix "session", same, other) \
+  VERBATIM_COMPARISON(prefix "win", same, other)
+// clang-format on
 #define VERBATIM_COMPARISON(name, same, other) \
   VERBATIM_EXPORT_AS(are_same_handles, name same) VERBATIM_EXPORT_AS(are_other_handles, name other)
 

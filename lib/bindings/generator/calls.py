@@ -57,7 +57,7 @@ class Language:
             return f"MPI_{kind.replace('_fn', '_function*')}{star}"
         if "_fn" in kind:
             return "Callback"
-        return _UNTRANSLATED.get(kind) or {"weight": "int*", "string": "char*", "word": "char*"}.get(kind, "void*")
+        return {"weight": "int*", "string": "char*", "word": "char*", **_UNTRANSLATED}.get(kind, "void*")
 
     def value_of(self, name: str) -> str:
         return name

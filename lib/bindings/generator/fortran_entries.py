@@ -109,7 +109,8 @@ def _by_descriptor(name: str, function: Function, by_address: str) -> str:
         text += f"  ArrayArgument {buffer.name}_array({', '.join(['*' + buffer.name, use, *buffer.described_by])});\n"
         text += (
             f"  if ({buffer.name}_array.fault())\n    return finish(ierror, api::verbatim_raise("
-            f'"MPI_{function.name}", {f"*{owner.name}" if owner else 0}, MPI_ERR_BUFFER, {buffer.name}_array.fault()));\n'
+            f'"MPI_{function.name}", {f"*{owner.name}" if owner else 0}, '
+            f"MPI_ERR_BUFFER, {buffer.name}_array.fault()));\n"
         )
     text += f"  int code = MPI_SUCCESS;\n  {call('{}_array.address()', ierror='&code')};\n"
     text += "".join(f"  {buffer}_array.end(code, {request});\n" for buffer in buffers)

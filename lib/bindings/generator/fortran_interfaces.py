@@ -20,7 +20,9 @@ _KINDS |= {"position": "MPI_OFFSET_KIND", "pointer": "MPI_ADDRESS_KIND"}
 _OWN_CONSTANTS = {"MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_INTEGER_KIND": 4}
 _OWN_CONSTANTS |= {"MPI_STATUS_SIZE": 8, "MPI_SOURCE": 1, "MPI_TAG": 2, "MPI_ERROR": 3}
 # Old programs name these combiners, though no type has them.
-_OWN_CONSTANTS |= {f"MPI_COMBINER_{name}_INTEGER": 150 + at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"))}
+_OWN_CONSTANTS |= {
+    f"MPI_COMBINER_{name}_INTEGER": 150 + at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"))
+}
 _PREFIXES = ("MPI", "PMPI")
 
 

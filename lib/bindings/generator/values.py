@@ -71,7 +71,8 @@ def codecs(abi: str) -> str:
         elif abi == "standard":
             text += f"using {name} = Same<{'MPI_Offset' if group.kind == 'position' else 'int'}>;\n"
         elif group.kind == "position":
-            text += f"using Position = Swapped<MPI_Offset, MPI_DISPLACEMENT_CURRENT, {next(iter(group.values.values()))}>;\n"
+            (current,) = group.values.values()
+            text += f"using Position = Swapped<MPI_Offset, MPI_DISPLACEMENT_CURRENT, {current}>;\n"
         else:
             text += f"struct {name} : Coded<{name}, int> {{\n{(_bits if group.remark else _coded)(group)}}};\n"
     return text
