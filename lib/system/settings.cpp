@@ -325,7 +325,7 @@ constexpr std::array declarations{
         "The most memory that stays registered between messages. With auto, a host's ranks share half of its memory."),
 };
 
-constexpr std::array<std::string_view, 2> wrapper_variables{"VERBATIM_CC", "VERBATIM_CXX"};
+constexpr std::array<std::string_view, 3> wrapper_variables{"VERBATIM_CC", "VERBATIM_CXX", "VERBATIM_FC"};
 
 void assign(Settings& settings, const SettingDeclaration& declaration, std::string_view text) {
   if (declaration.assign(settings, text.empty() ? declaration.default_value : text)) return;

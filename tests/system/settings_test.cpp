@@ -9,7 +9,8 @@ namespace {
 Settings parse(const std::vector<std::string_view>& entries) { return Settings::from_entries(entries); }
 
 TEST_CASE("with nothing set, each setting has its default") {
-  const Settings settings = parse({"PATH=/bin", "VERBATIM_STATS=", "VERBATIM_CC=clang", "VERBATIM_CXX=clang++"});
+  const Settings settings =
+      parse({"PATH=/bin", "VERBATIM_STATS=", "VERBATIM_CC=clang", "VERBATIM_CXX=clang++", "VERBATIM_FC=flang"});
   CHECK(!settings.transport);
   CHECK(!settings.eager_limit);
   CHECK(!settings.stats);

@@ -2,7 +2,7 @@
  * first one's heap from Valgrind. */
 #pragma once
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
