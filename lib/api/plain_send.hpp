@@ -15,12 +15,16 @@ template <bool is_special(const void*)>
 [[gnu::always_inline]] inline bool try_plain_send_locked(const void* buf, int count, MPI_Datatype datatype, int dest,
                                                          int tag, MPI_Comm comm) noexcept {
   const std::size_t size = process().plain_size_of(datatype);
-  if (!is_plain(size) || tag < 0) return false;
+  if (!is_plain(size) || tag < 0) [[unlikely]]
+    return false;
   const auto* communicator = process().handles.find<objects::Communicator>(comm);
-  if (!communicator) return false;
+  if (!communicator) [[unlikely]]
+    return false;
   const objects::Team team = communicator->targets(objects::Space::point_to_point);
-  if (static_cast<unsigned>(dest) >= static_cast<unsigned>(team.size())) return false;
-  if (is_special(buf)) return false;
+  if (static_cast<unsigned>(dest) >= static_cast<unsigned>(team.size())) [[unlikely]]
+    return false;
+  if (is_special(buf)) [[unlikely]]
+    return false;
   // A negative count makes a size that is too large for a short message.
   const datatype::Buffer buffer(buf, size * static_cast<unsigned>(count));
   try {

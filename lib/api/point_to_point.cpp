@@ -127,21 +127,21 @@ Handle handle_at(const int* number) {
   return ordinary_send(address_in_c(buf), count, datatype, dest, tag, comm);
 }
 
-[[gnu::always_inline]] inline void send_for_fortran(const void* buf, int count, MPI_Datatype datatype, int dest,
-                                                    int tag, MPI_Comm comm, int* const& ierror) {
-  if (try_plain_send_for_fortran(buf, count, datatype, dest, tag, comm)) [[likely]] {
-    if (ierror) *ierror = MPI_SUCCESS;
-    return;
-  }
-  const int code = ordinary_send_for_fortran(buf, count, datatype, dest, tag, comm);
-  if (ierror) *ierror = code;
-}
-
 }  // namespace
 
 void verbatim_fortran_Send(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
                            const int* comm, int* ierror) {
-  send_for_fortran(buf, *count, handle_at<MPI_Datatype>(datatype), *dest, *tag, handle_at<MPI_Comm>(comm), ierror);
+  // In memory, these leave their registers to the short way.
+  const int* const volatile kept_count = count, * const volatile kept_datatype = datatype, * const volatile kept_comm = comm;
+  const int to = *dest, label = *tag;
+  if (try_plain_send_for_fortran(buf, *count, handle_at<MPI_Datatype>(datatype), to, label, handle_at<MPI_Comm>(comm)))
+      [[likely]] {
+    if (ierror) *ierror = MPI_SUCCESS;
+    return;
+  }
+  const int code = ordinary_send_for_fortran(buf, *kept_count, handle_at<MPI_Datatype>(kept_datatype), to, label,
+                                             handle_at<MPI_Comm>(kept_comm));
+  if (ierror) *ierror = code;
 }
 
 void verbatim_fortran_Isend(const void* buf, const int* count, const int* datatype, const int* dest, const int* tag,
@@ -160,9 +160,12 @@ void verbatim_fortran_Isend(const void* buf, const int* count, const int* dataty
 }
 
 VERBATIM_DEFINE(int, Send)(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  // In memory, these leave their registers to the short way.
+  const volatile auto kept_datatype = datatype;
+  const volatile auto kept_comm = comm;
   if (try_plain_send(buf, count, datatype, dest, tag, comm)) [[likely]]
     return MPI_SUCCESS;
-  return ordinary_send(buf, count, datatype, dest, tag, comm);
+  return ordinary_send(buf, count, kept_datatype, dest, tag, kept_comm);
 }
 
 VERBATIM_DEFINE(int, Isend)(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,

@@ -80,11 +80,15 @@ class Engine final : private Client {
 [[gnu::always_inline]] inline bool Engine::try_send_short(const Selector& to, int source_rank, const Buffer& buffer) {
   Peer* peer = peers_[index_of(to.peer)].get();
   const std::size_t size = buffer.size();
-  if (!peer || size >= peer->short_limit || !peer->connection.credit.covers(charge_for(size))) return false;
-  if (Worker::is_scheduled(*peer)) return false;
-  if (buffer.is_on_device() || (!buffer.is_contiguous() && core_.forced_scheme())) return false;
+  if (!peer || size >= peer->short_limit || !peer->connection.credit.covers(charge_for(size))) [[unlikely]]
+    return false;
+  if (Worker::is_scheduled(*peer)) [[unlikely]]
+    return false;
+  if (buffer.is_on_device() || (!buffer.is_contiguous() && core_.forced_scheme())) [[unlikely]]
+    return false;
   std::byte* space = peer->transport->reserve_packet(to.peer, sizeof(Envelope) + size);
-  if (!space) return false;
+  if (!space) [[unlikely]]
+    return false;
 
   new (space) Envelope{Kind::eager, to.context, to.tag, source_rank};
   buffer.pack(0, {space + sizeof(Envelope), size});

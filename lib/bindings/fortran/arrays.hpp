@@ -30,7 +30,8 @@ struct NativeDescriptor {
   bool is_plain() const {
     if (rank == 1) [[likely]]
       return dimensions[0].stride * span == element_size;
-    return rank == 0;
+    // Read anew, so that the first test needs no register.
+    return static_cast<const volatile decltype(rank)&>(rank) == 0;
   }
   api::Section::Dimension dimension(int index) const {
     const auto& [stride, lower_bound, upper_bound] = dimensions[index];
