@@ -19,6 +19,8 @@ using system::Mapping;
 
 /// Large enough to be registered even where that cannot be cached.
 constexpr std::size_t size = 256U << 10U;
+/// Addresses that an earlier test has discarded are cached only after a grace period.
+constexpr std::size_t most_tries = 20;
 constexpr int writable = PROT_READ | PROT_WRITE;
 
 const transport::verbs::RegistrationCache& cache() {
@@ -198,9 +200,13 @@ TEST_CASE("a buffer across two mappings is cached, and sees a change in either")
   const Mapping buffer = Mapping::anonymous(size);
   REQUIRE(::madvise(buffer.data(), size / 2, MADV_DONTDUMP) == 0);
   use_in_every_way(buffer.data());
-  const std::size_t hits = cache().counters().hits;
-  use_in_every_way(buffer.data());
-  REQUIRE((cache().counters().hits >= hits + 4) == cache().is_caching());
+  bool has_hit = false;
+  for (std::size_t tries = 0; tries < (cache().is_caching() ? most_tries : 1) && !has_hit; ++tries) {
+    const std::size_t hits = cache().counters().hits;
+    use_in_every_way(buffer.data());
+    has_hit = cache().counters().hits >= hits + 4;
+  }
+  REQUIRE(has_hit == cache().is_caching());
   map_afresh(buffer.data() + GENERATE(0, 1) * size / 2, size / 2);
   use_in_every_way(buffer.data());
 }
@@ -220,9 +226,10 @@ TEST_CASE("thousands of distinct buffers evict each other, and a refusal ends wh
   constexpr std::size_t count = 4200;
   const Mapping arena = Mapping::anonymous(count * step + size);
   const std::size_t evictions = cache().counters().evictions;
-  for (std::size_t i = 0; i < count && cache().is_caching(); ++i) {
-    const auto exposure =
-        job().transport().expose(job().left(), range_of({arena.data() + i * step, step}), protocols::Access::read);
+  for (std::size_t i = 0; i < most_tries * count && cache().is_caching(); ++i) {
+    if (i >= count && cache().counters().evictions > evictions) break;
+    const Range range = range_of({arena.data() + i % count * step, step});
+    const auto exposure = job().transport().expose(job().left(), range, protocols::Access::read);
     REQUIRE(exposure);
     job().transport().withdraw(*exposure);
   }
