@@ -29,7 +29,7 @@ bool slurm_binds(const Placement& placement) { return std::getenv("SLURM_CPU_BIN
 
 Words slurm_command(const Options& options) {
   const Placement& placement = options.placement;
-  Words command{"srun", "--mpi=pmi2", "--kill-on-bad-exit", "--disable-status", "--quiet", "--export=ALL"};
+  Words command{"srun", "--mpi=pmi2", "--kill-on-bad-exit", "--disable-status", "--export=ALL"};
   const std::optional<int> each = ranks_for_each_host(placement);
   long nodes = number_in("SLURM_JOB_NUM_NODES").value_or(1);
   std::optional<long> ranks = ranks_asked_for(options);
