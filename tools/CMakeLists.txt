@@ -1,8 +1,8 @@
 add_executable(mpiexec
-  mpiexec/abi.cpp mpiexec/binding.cpp mpiexec/flags.cpp mpiexec/hand_over.cpp mpiexec/hosts.cpp mpiexec/job.cpp
-  mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp mpiexec/plans.cpp mpiexec/pmi_listener.cpp
-  mpiexec/pmi_server.cpp mpiexec/process.cpp mpiexec/relay.cpp mpiexec/signals.cpp mpiexec/supervisor.cpp
-  mpiexec/text_file.cpp)
+  mpiexec/abi.cpp mpiexec/binding.cpp mpiexec/flags.cpp mpiexec/hand_over.cpp mpiexec/hosts.cpp
+  mpiexec/hydra_input.cpp mpiexec/job.cpp mpiexec/main.cpp mpiexec/options.cpp mpiexec/output.cpp mpiexec/plans.cpp
+  mpiexec/pmi_listener.cpp mpiexec/pmi_server.cpp mpiexec/process.cpp mpiexec/relay.cpp mpiexec/signals.cpp
+  mpiexec/supervisor.cpp mpiexec/text_file.cpp)
 set_source_files_properties(mpiexec/main.cpp PROPERTIES COMPILE_DEFINITIONS VERBATIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpiexec PRIVATE verbatim_topology)
 if(NOT VERBATIM_SANITIZE)

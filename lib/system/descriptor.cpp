@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "lib/system/errors.hpp"
+
 namespace verbatim::system {
 
 Descriptor::Descriptor(int number) : number_(number) {
@@ -15,6 +17,13 @@ Descriptor::Descriptor(int number) : number_(number) {
   const int cause = errno;
   ::close(number);
   errno = cause;
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe (see ulimit -n)");
+  reader = Descriptor(ends[0]);
+  writer = Descriptor(ends[1]);
 }
 
 StandardStreamGuard::StandardStreamGuard() {

@@ -32,6 +32,13 @@ class Descriptor {
   int number_ = -1;
 };
 
+/// Both ends close at `exec`.
+struct Pipe {
+  Pipe();
+
+  Descriptor reader, writer;
+};
+
 /// While it lives, no new descriptor takes the number of a closed standard stream, not even one that another library
 /// opens. Reading or writing such a stream fails as it did before.
 class StandardStreamGuard {

@@ -27,10 +27,7 @@ using system::quoted_text;
 
 /// What a command prints, or nothing if it fails. No shell sees the arguments.
 std::optional<std::string> output_of(std::vector<const char*> command) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) system::throw_errno("cannot make a pipe");
-  const system::Descriptor reading(ends[0]);
-  system::Descriptor writing(ends[1]);
+  auto [reading, writing] = system::Pipe();
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, writing.get(), STDOUT_FILENO);

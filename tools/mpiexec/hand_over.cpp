@@ -136,8 +136,10 @@ int run_remotely(const Options& options, std::vector<Host> hosts) {
   const std::string mark = '@' + std::to_string(system::random_secret()[0]) + '.';
   append(command, {std::filesystem::read_symlink("/proc/self/exe"), std::string(task_flag), mark});
   for (const std::string& word : options.words) command.push_back('+' + word);
-  return supervise(options, command, mark);
+  return supervise(options, command, mark, !is_slurm);
 }
+
+bool is_first_task_of_hydra() { return number_in("MPI_LOCALRANKID") && number_in("PMI_RANK") == 0; }
 
 Share share_of_task(std::string mark) {
   const bool is_hydra = number_in("MPI_LOCALRANKID").has_value();

@@ -9,6 +9,7 @@
 #include "tools/mpiexec/binding.hpp"
 #include "tools/mpiexec/flags.hpp"
 #include "tools/mpiexec/hand_over.hpp"
+#include "tools/mpiexec/hydra_input.hpp"
 #include "tools/mpiexec/job.hpp"
 #include "tools/mpiexec/reports.hpp"
 
@@ -18,7 +19,9 @@ namespace {
 constexpr int usage_status = 2;
 
 int run_task(const std::string& mark, Words words) {
+  std::optional<InputFromHydra> input;
   try {
+    if (is_first_task_of_hydra()) input.emplace(mark);
     for (std::string& word : words) word.erase(0, 1);
     const Options options = parse_options(std::move(words));
     confine(options.placement);

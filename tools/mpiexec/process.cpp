@@ -23,10 +23,9 @@ struct Connection {
 };
 
 Connection pipe_from_rank() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) system::throw_errno("cannot make a pipe (see ulimit -n)");
-  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  system::Pipe pipe;
+  ::fcntl(pipe.reader.get(), F_SETFL, O_NONBLOCK);
+  return {std::move(pipe.reader), std::move(pipe.writer)};
 }
 
 /// It has no name, so no other process can attach to it.

@@ -17,7 +17,9 @@ struct Report {
     joined = 'j',    ///< Its rank has called `MPI_Init`.
     left = 'l',      ///< Its rank has ended well without that. The verdict holds if another joins.
     finished = 'e',  ///< Its rank has ended with an error, but the others may finish.
-    failed = 'f'
+    failed = 'f',
+    took_input = 'i',  ///< See `hydra_input.hpp`, for this and the next.
+    needs_no_input = 'n'
   };
 
   /// `mark` begins the line, and is in no rank's output.

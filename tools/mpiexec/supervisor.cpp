@@ -13,6 +13,7 @@
 #include "lib/system/errors.hpp"
 #include "lib/system/files.hpp"
 #include "lib/system/text.hpp"
+#include "tools/mpiexec/hydra_input.hpp"
 #include "tools/mpiexec/process.hpp"
 #include "tools/mpiexec/reports.hpp"
 #include "tools/mpiexec/signals.hpp"
@@ -31,20 +32,20 @@ constexpr auto patience = 10s;
 
 class Supervisor {
  public:
-  Supervisor(const Options& options, const Words& command, std::string mark) : mark_(std::move(mark)) {
+  Supervisor(const Options& options, const Words& command, std::string mark, bool is_hydra) : mark_(std::move(mark)) {
     sigset_t inherited;
     ::sigprocmask(SIG_BLOCK, nullptr, &inherited);
     signals_ = catch_signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2});
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) system::throw_errno("cannot make a pipe (see ulimit -n)");
-    errors_ = Descriptor(ends[0]);
-    const Descriptor writing(ends[1]);
+    if (is_hydra) input_.emplace(options.input_rank == 0);
+    system::Pipe errors;
+    errors_ = std::move(errors.reader);
     ::fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
     launcher_ = ::fork();
     if (launcher_ < 0) system::throw_errno("cannot start " + command.front() + " (see ulimit -u)");
     if (launcher_ == 0) {
       ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-      ::dup2(writing.get(), STDERR_FILENO);
+      if (input_) ::dup2(input_->reader(), STDIN_FILENO);
+      ::dup2(errors.writer.get(), STDERR_FILENO);
       ::sigprocmask(SIG_SETMASK, &inherited, nullptr);
       Words words = command;
       ::execvp(words.front().c_str(), pointers_to(words).data());
@@ -56,11 +57,13 @@ class Supervisor {
   Report run() {
     int status = 0;
     while (::waitpid(launcher_, &status, WNOHANG) == 0) {
-      std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
+      std::array<pollfd, 3> watched{
+          {{input_ ? input_->source() : -1, POLLIN, 0}, {signals_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
       const auto left =
           std::chrono::ceil<std::chrono::milliseconds>(deadline_.value_or(Clock::now() + 1h) - Clock::now());
       ::poll(watched.data(), watched.size(),
              static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, 1h).count()));
+      if (input_ && watched[0].revents != 0) input_->send_piece();
       handle_signals();
       read_errors();
       if (deadline_ && Clock::now() >= *deadline_) pass_deadline();
@@ -114,7 +117,10 @@ class Supervisor {
       case Report::Kind::joined: has_any_joined_ = true; break;
       case Report::Kind::left: left_early_ = report; break;
       case Report::Kind::finished: verdict_ = verdict_.value_or(report); break;
-      case Report::Kind::failed: fail(report);
+      case Report::Kind::failed: fail(report); break;
+      case Report::Kind::took_input:
+      case Report::Kind::needs_no_input:
+        if (input_) input_->hear(report.kind);
     }
     if (has_any_joined_ && left_early_) fail(*left_early_);
   }
@@ -152,6 +158,7 @@ class Supervisor {
 
   std::string mark_;
   Descriptor signals_, errors_;
+  std::optional<InputToHydra> input_;
   pid_t launcher_ = 0;
   std::string unread_;
   std::optional<Report> verdict_, left_early_;
@@ -163,8 +170,8 @@ class Supervisor {
 
 }  // namespace
 
-int supervise(const Options& options, const Words& command, const std::string& mark) {
-  const Report outcome = Supervisor(options, command, mark).run();
+int supervise(const Options& options, const Words& command, const std::string& mark, bool is_hydra) {
+  const Report outcome = Supervisor(options, command, mark, is_hydra).run();
   if (!outcome.verdict.empty() && !options.quiet)
     system::write_all(STDERR_FILENO, "mpiexec: " + outcome.verdict + '\n');
   return outcome.status;
