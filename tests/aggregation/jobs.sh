@@ -6,6 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../tools/expect.sh"
 patience=120
 switch=
 launch=()
+# For tests that count on a share. The default scheduler goes by measured times, and may rightly leave a job none.
+assured=(--scheduler equal)
 trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$scratch"' EXIT
 
 wait_until() {
@@ -26,8 +28,7 @@ stop_switch() {
 # One job runs throughout, while another comes and goes, and the aggregator is killed and comes back.
 survive_changes() {
   local first
-  # The default scheduler goes by measured times, and may rightly leave a job no share.
-  set -- "$@" --scheduler equal
+  set -- "$@" "${assured[@]}"
   stop_switch
   start_switch "$@"
   : >first.log
