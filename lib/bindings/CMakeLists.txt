@@ -26,7 +26,8 @@ function(add_binding target abi)
   set_target_properties(${target}_generated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_include_directories(${target}_generated PUBLIC ${folder})
   # A call goes straight to the library. An unsupported function ignores its arguments.
-  target_compile_options(${target}_generated PRIVATE -fno-plt -Wno-unused-parameter -Wno-volatile $<$<CONFIG:Release>:-O2>)
+  target_compile_options(${target}_generated PRIVATE -fno-plt -Wno-unused-parameter
+    $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-volatile,-Wno-deprecated-volatile> $<$<CONFIG:Release>:-O2>)
   target_link_libraries(${target} PRIVATE ${target}_generated mpi_abi)
   if(NOT VERBATIM_SANITIZE)
     target_link_options(${target} PRIVATE

@@ -32,9 +32,10 @@ set_tests_properties(files.threads PROPERTIES LABELS threads)
 # Hydra poses one machine as two hosts.
 add_test(NAME files.on_hosts COMMAND timeout 280 mpiexec.hydra -launcher fork -localhost 127.0.0.1 -hosts a,b -n 4
   $<TARGET_FILE:files_test> VERBATIM_TCP_INTERFACE=lo [files],[file-random],[file-hosts])
+# Soft-RoCE posts by a system call, which the kernel refuses to a process that has changed its user.
 add_test(NAME verbs.files WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
   COMMAND ${PROJECT_SOURCE_DIR}/tools/lab -m 2048 -t 1800
-          "bin/mpiexec --timeout 1700 -n 3 tests/files_test VERBATIM_TRANSPORT=verbs SEEDS=4 [files],[file-random]")
+          "bin/mpiexec --timeout 1700 -n 3 tests/files_test VERBATIM_TRANSPORT=verbs SEEDS=4 '[files]~[another-user],[file-random]'")
 set_tests_properties(verbs.files PROPERTIES LABELS "lab;long" TIMEOUT 3600)
 add_test(NAME files.benchmarks
   COMMAND mpiexec --timeout 280 -n 3 $<TARGET_FILE:verbatim-bench> --validation -i 1 -m 32:32 file-write file-read

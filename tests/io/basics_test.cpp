@@ -250,7 +250,7 @@ TEST_CASE("writes to a pipe at the shared pointer stay whole and in order, and h
     CHECK(received.find(static_cast<char>('a' + rank)) < received.find(static_cast<char>('A' + rank)));
 }
 
-TEST_CASE("all ranks write a file that they create read-only", "[files]") {
+TEST_CASE("all ranks write a file that they create read-only", "[files][another-user]") {
   const Folder folder;
   std::filesystem::permissions(folder.path, std::filesystem::perms::all);
   const std::string name = folder.path + "/data";
