@@ -2,10 +2,10 @@
 // finished. So it gets the next piece only when rank 0's task has passed on the last, and that task stays for the end.
 #pragma once
 
+#include <future>
 #include <string>
 
 #include "lib/system/descriptor.hpp"
-#include "tools/mpiexec/reports.hpp"
 
 namespace verbatim::tools {
 
@@ -17,11 +17,13 @@ class InputToHydra {
   /// Hydra's standard input.
   int reader() const { return pipe_.reader.get(); }
   /// What to poll before `send_piece`, or -1.
-  int source() const { return pipe_.writer && !has_piece_out_ ? STDIN_FILENO : -1; }
+  int source() const { return pipe_.writer && !has_piece_out_ ? source_.get() : -1; }
   void send_piece();
-  void hear(Report::Kind kind);
+  void note_piece_taken() { has_piece_out_ = false; }
+  void close() { pipe_.writer = {}; }
 
  private:
+  system::Descriptor source_;
   system::Pipe pipe_;
   bool has_piece_out_ = false;
 };
@@ -29,14 +31,14 @@ class InputToHydra {
 /// The side of rank 0's task: it puts a pipe of its own in the place of its standard input, which the rank inherits.
 class InputFromHydra {
  public:
-  explicit InputFromHydra(std::string mark);
+  explicit InputFromHydra(const std::string& mark);
   InputFromHydra(const InputFromHydra&) = delete;
   InputFromHydra& operator=(const InputFromHydra&) = delete;
-  /// Asks for the end of the input, and waits for it.
+  /// Waits for the end of the input, which it asks for once no child of the rank can read it.
   ~InputFromHydra();
 
  private:
-  std::string mark_;
+  std::future<void> end_;
 };
 
 }  // namespace verbatim::tools

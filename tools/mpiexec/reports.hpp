@@ -18,7 +18,8 @@ struct Report {
     left = 'l',      ///< Its rank has ended well without that. The verdict holds if another joins.
     finished = 'e',  ///< Its rank has ended with an error, but the others may finish.
     failed = 'f',
-    took_input = 'i',  ///< See `hydra_input.hpp`, for this and the next.
+    // Those of `hydra_input.hpp`
+    took_input = 'i',
     needs_no_input = 'n'
   };
 

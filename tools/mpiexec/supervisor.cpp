@@ -119,8 +119,10 @@ class Supervisor {
       case Report::Kind::finished: verdict_ = verdict_.value_or(report); break;
       case Report::Kind::failed: fail(report); break;
       case Report::Kind::took_input:
+        if (input_) input_->note_piece_taken();
+        break;
       case Report::Kind::needs_no_input:
-        if (input_) input_->hear(report.kind);
+        if (input_) input_->close();
     }
     if (has_any_joined_ && left_early_) fail(*left_early_);
   }
@@ -141,6 +143,7 @@ class Supervisor {
   void end(int status, const std::string& verdict, int signal) {
     verdict_ = verdict_.value_or(Report{Report::Kind::failed, status, verdict});
     if (signal != 0) ::kill(launcher_, signal);
+    if (input_) input_->close();
     is_ending_ = true;
     deadline_ = Clock::now() + patience;
   }
