@@ -1,15 +1,16 @@
 #include "tools/mpiexec/hydra_input.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <memory>
+#include <csignal>
 
+#include "lib/system/errors.hpp"
 #include "lib/system/files.hpp"
-#include "lib/system/service_thread.hpp"
 #include "tools/mpiexec/reports.hpp"
 
 namespace verbatim::tools {
@@ -35,6 +36,20 @@ void send_report(Report::Kind kind, const std::string& mark) {
   system::write_all(STDERR_FILENO, Report{kind}.line(mark));
 }
 
+/// Runs `body` in a child that takes no signals and dies with this process. A thread could hold a lock of the
+/// allocator's just when a rank is forked.
+pid_t start_carrier(const auto& body) {
+  const pid_t parent = ::getpid(), id = ::fork();
+  if (id < 0) system::throw_errno("cannot pass on the input (see ulimit -u)");
+  if (id > 0) return id;
+  sigset_t all;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() == parent) body();
+  ::_exit(0);
+}
+
 }  // namespace
 
 InputToHydra::InputToHydra(bool is_wanted) {
@@ -42,15 +57,16 @@ InputToHydra::InputToHydra(bool is_wanted) {
     close();
     return;
   }
-  // A read can block after any poll, if another process shares the input. This thread takes no signals, so in the
+  // A read can block after any poll, if another process shares the input. The carrier takes no signals, so in the
   // background its read of the terminal fails, and does not stop the job.
-  const auto ahead = std::make_shared<system::Pipe>();
-  source_ = std::move(ahead->reader);
-  system::run_detached([ahead] {
-    while (carry_piece(STDIN_FILENO, ahead->writer.get())) {
+  system::Pipe ahead;
+  start_carrier([&] {
+    close();
+    ahead.reader = {};
+    while (carry_piece(STDIN_FILENO, ahead.writer.get())) {
     }
-    ahead->writer = {};
   });
+  source_ = std::move(ahead.reader);
 }
 
 void InputToHydra::send_piece() {
@@ -59,28 +75,21 @@ void InputToHydra::send_piece() {
 }
 
 InputFromHydra::InputFromHydra(const std::string& mark) {
-  struct Carrier {
-    system::Descriptor source{::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)};
-    system::Pipe pipe;
-    std::promise<void> end;
-  };
-  const auto carrier = std::make_shared<Carrier>();
-  end_ = carrier->end.get_future();
-  ::dup2(carrier->pipe.reader.get(), STDIN_FILENO);
-  carrier->pipe.reader = {};
-  system::run_detached([carrier, mark] {
-    while (carry_piece(carrier->source.get(), carrier->pipe.writer.get())) send_report(Report::Kind::took_input, mark);
-    carrier->pipe.writer = {};
+  system::Pipe pipe;
+  carrier_ = start_carrier([&] {
+    pipe.reader = {};
+    while (carry_piece(STDIN_FILENO, pipe.writer.get())) send_report(Report::Kind::took_input, mark);
+    pipe.writer = {};
     send_report(Report::Kind::needs_no_input, mark);
-    for (Piece unread; ::read(carrier->source.get(), unread.data(), unread.size()) > 0;) {
+    for (Piece unread; ::read(STDIN_FILENO, unread.data(), unread.size()) > 0;) {
     }
-    carrier->end.set_value();
   });
+  ::dup2(pipe.reader.get(), STDIN_FILENO);
 }
 
 InputFromHydra::~InputFromHydra() {
   ::close(STDIN_FILENO);
-  end_.wait();
+  ::waitpid(carrier_, nullptr, 0);
 }
 
 }  // namespace verbatim::tools

@@ -2,7 +2,6 @@
 // finished. So it gets the next piece only when rank 0's task has passed on the last, and that task stays for the end.
 #pragma once
 
-#include <future>
 #include <string>
 
 #include "lib/system/descriptor.hpp"
@@ -38,7 +37,7 @@ class InputFromHydra {
   ~InputFromHydra();
 
  private:
-  std::future<void> end_;
+  pid_t carrier_ = 0;
 };
 
 }  // namespace verbatim::tools
