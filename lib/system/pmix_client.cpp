@@ -3,9 +3,11 @@
 #include <pmix.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 #include <stdexcept>
+#include <thread>
 
 #include "lib/system/errors.hpp"
 #include "lib/system/processes.hpp"
@@ -16,6 +18,13 @@ namespace {
 
 void check(pmix_status_t status, const std::string& what) {
   if (status != PMIX_SUCCESS) throw std::runtime_error(what + ": PMIx says " + PMIx_Error_string(status));
+}
+
+pmix_info_t flag(const char* key) {
+  const bool yes = true;
+  pmix_info_t info{};
+  PMIX_INFO_LOAD(&info, key, &yes, PMIX_BOOL);
+  return info;
 }
 
 struct ReleaseValue {
@@ -60,9 +69,7 @@ class PmixClient final : public Launcher {
 
   void barrier(const std::function<bool()>& meanwhile) override {
     check(PMIx_Commit(), "cannot publish");
-    const bool yes = true;
-    pmix_info_t collects{};
-    PMIX_INFO_LOAD(&collects, PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
+    const pmix_info_t collects = flag(PMIX_COLLECT_DATA);
     using Promise = std::promise<pmix_status_t>;
     auto* promise = new Promise;
     std::future<pmix_status_t> outcome = promise->get_future();
@@ -80,7 +87,9 @@ class PmixClient final : public Launcher {
 
   bool resume() override {
     ++resumptions_;
-    return PMIx_Init(&self_, nullptr, 0) == PMIX_SUCCESS;
+    if (PMIx_Init(&self_, nullptr, 0) != PMIX_SUCCESS) return false;
+    await_return_of_host();
+    return true;
   }
 
   [[noreturn]] void abort(int exit_status) override {
@@ -93,6 +102,30 @@ class PmixClient final : public Launcher {
   /// A key can be published only once.
   std::string name_of(std::string_view key) const {
     return "verbatim." + std::to_string(resumptions_) + '.' + std::string(key);
+  }
+
+  /// When a rank's old connection closes, the host's server strikes the rank from every fence that has begun, which
+  /// then fails or hangs. So none may begin until the host's first rank has seen all the others back.
+  void await_return_of_host() {
+    const int first = static_cast<int>(std::ranges::find(hosts_, host_of(rank())) - hosts_.begin());
+    if (rank() == first)
+      for (int peer = first + 1; peer < size_; ++peer)
+        if (host_of(peer) == host_of(first)) await_return_of(peer);
+    publish("back", "");
+    check(PMIx_Commit(), "cannot publish");
+    if (rank() != first) await_return_of(first);
+  }
+
+  /// Polls, since the server forgets a waiting request when the rank that it names finalizes.
+  void await_return_of(int rank) const {
+    const pmix_proc_t owner = process_of(rank);
+    const pmix_info_t at_once = flag(PMIX_IMMEDIATE);
+    pmix_value_t* value = nullptr;
+    pmix_status_t status = PMIX_SUCCESS;
+    while ((status = PMIx_Get(&owner, name_of("back").c_str(), &at_once, 1, &value)) == PMIX_ERR_NOT_FOUND)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    check(status, "cannot wait for rank " + std::to_string(rank));
+    ReleaseValue()(value);
   }
 
   /// The lists of hosts and of their ranks come with the job, and cost no message.
@@ -112,9 +145,14 @@ class PmixClient final : public Launcher {
     }
   }
 
+  pmix_proc_t process_of(pmix_rank_t rank) const {
+    pmix_proc_t process = self_;
+    process.rank = rank;
+    return process;
+  }
+
   Value get(pmix_rank_t rank, const std::string& key) const {
-    pmix_proc_t owner = self_;
-    owner.rank = rank;
+    const pmix_proc_t owner = process_of(rank);
     pmix_value_t* value = nullptr;
     check(PMIx_Get(&owner, key.c_str(), nullptr, 0, &value),
           "cannot fetch " + key + " of rank " + std::to_string(rank));

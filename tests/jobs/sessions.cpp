@@ -1,4 +1,5 @@
 // Programs whose point is the order in which they open and close the world model, sessions and the tool interface.
+#include <dlfcn.h>
 #include <mpi.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -222,6 +223,13 @@ void one_rank_after() {
 }
 
 }  // namespace
+
+/// Under PMIx the rank named in LATE_RANK leaves the launcher only after the others have come back to it.
+extern "C" [[gnu::visibility("default")]] int PMIx_Finalize(const void* info, std::size_t count) {
+  const char* late = std::getenv("LATE_RANK");
+  if (late && std::string(late) == std::getenv("PMIX_RANK")) usleep(300000);
+  return reinterpret_cast<decltype(&PMIx_Finalize)>(dlsym(RTLD_NEXT, "PMIx_Finalize"))(info, count);
+}
 
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)()> programs{{"repeated", repeated},
