@@ -68,6 +68,7 @@ class PmixClient final : public Launcher {
   }
 
   void barrier(const std::function<bool()>& meanwhile) override {
+    if (size_ == 1) return;
     check(PMIx_Commit(), "cannot publish");
     const pmix_info_t collects = flag(PMIX_COLLECT_DATA);
     using Promise = std::promise<pmix_status_t>;
@@ -76,7 +77,7 @@ class PmixClient final : public Launcher {
     const auto keep = [](pmix_status_t status, void* made) {
       std::unique_ptr<Promise>(static_cast<Promise*>(made))->set_value(status);
     };
-    const pmix_status_t started = PMIx_Fence_nb(nullptr, 0, &collects, 1, keep, promise);
+    const pmix_status_t started = PMIx_Fence_nb(named_ranks_.data(), named_ranks_.size(), &collects, 1, keep, promise);
     if (started != PMIX_SUCCESS) keep(started == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : started, promise);
     while (meanwhile && outcome.wait_for(std::chrono::milliseconds(meanwhile() ? 0 : 1)) != std::future_status::ready) {
     }
@@ -89,6 +90,7 @@ class PmixClient final : public Launcher {
     ++resumptions_;
     if (PMIx_Init(&self_, nullptr, 0) != PMIX_SUCCESS) return false;
     await_return_of_host();
+    while (std::ssize(named_ranks_) < size_) named_ranks_.push_back(process_of(named_ranks_.size()));
     return true;
   }
 
@@ -163,6 +165,9 @@ class PmixClient final : public Launcher {
   int size_ = 0;
   int resumptions_ = 0;
   std::vector<int> hosts_;
+  /// Who takes part in a fence; none means all. A server can take a rank that finalizes quickly for dead, and from
+  /// then on it waits for that rank only if it is named.
+  std::vector<pmix_proc_t> named_ranks_;
 };
 
 }  // namespace
