@@ -90,7 +90,9 @@ class PmixClient final : public Launcher {
     ++resumptions_;
     if (PMIx_Init(&self_, nullptr, 0) != PMIX_SUCCESS) return false;
     await_return_of_host();
-    while (std::ssize(named_ranks_) < size_) named_ranks_.push_back(process_of(named_ranks_.size()));
+    // Slurm loses no ranks, and would tell other nodes only the first name.
+    if (!std::string_view(self_.nspace).starts_with("slurm.pmix."))
+      while (std::ssize(named_ranks_) < size_) named_ranks_.push_back(process_of(named_ranks_.size()));
     return true;
   }
 
